@@ -1,0 +1,94 @@
+"""A prepared corpus: a folder of segmented splits with their vocabulary."""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from qhg.data.pairs import Pair
+from qhg.data.readers import read_rows
+from qhg.data.statistics import Statistics
+from qhg.errors import InputError
+from qhg.files import PathLike, check_format_version, write_json
+from qhg.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+FORMAT_VERSION = 1
+SPLITS = ("train", "dev", "test")
+MANIFEST = "corpus.json"
+
+
+def split_file(split: str) -> str:
+    return f"{split}.jsonl.gz"
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Corpus:
+    """Made by `qhg.prepare`, reopened by `Corpus.load`. `fingerprint` is a hash of the pairs."""
+
+    directory: Path
+    vocabulary: Vocabulary
+    statistics: Statistics
+    fingerprint: str
+
+    @classmethod
+    def load(cls, directory: PathLike) -> Self:
+        manifest_path = Path(directory) / MANIFEST
+        if not manifest_path.is_file():
+            raise InputError(f"{directory} holds no prepared corpus. Run `qhg prepare` first.")
+        try:
+            manifest = json.loads(manifest_path.read_text("utf-8"))
+            check_format_version(manifest, FORMAT_VERSION, f"The corpus in {directory}")
+            vocabulary = Vocabulary.from_config(manifest["vocabulary"])
+            statistics = Statistics(**manifest["statistics"])
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"{manifest_path} is damaged. Run `qhg prepare` again.") from error
+        return cls(Path(directory), vocabulary, statistics, manifest["fingerprint"])
+
+    def write_manifest(self) -> None:
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "fingerprint": self.fingerprint,
+            "statistics": vars(self.statistics),
+            "vocabulary": self.vocabulary.get_config(),
+        }
+        write_json(self.directory / MANIFEST, manifest)
+
+    def __repr__(self) -> str:
+        return f"Corpus({str(self.directory)!r})\n{self.statistics}"
+
+    def size(self, split: str) -> int:
+        if split not in SPLITS:
+            raise InputError(f"Unknown split {split!r}. Choose from: {', '.join(SPLITS)}.")
+        return self.statistics.pairs.get(split, 0)
+
+    def pairs(self, split: str) -> Iterator[Pair]:
+        if not self.size(split):
+            raise InputError(f"The corpus in {self.directory} has no {split} pairs.")
+        rows = read_rows(self.directory / split_file(split), plain_format="jsonl")
+        return (Pair.from_record(row.fields) for row in rows)
+
+    def dataset(
+        self,
+        split: str,
+        batch_size: int = 64,
+        *,
+        vocabulary: Vocabulary | None = None,
+        max_words: int | None = None,
+        shuffle: bool | None = None,
+        seed: int = 0,
+    ) -> "tf.data.Dataset":
+        """Returns one epoch of batches for `model.fit` or `model.evaluate`.
+
+        Args:
+            vocabulary: the model's, when it was built on another corpus (fine-tuning).
+            max_words: cuts articles to the model's window, which fills batches better.
+            shuffle: draws new batches on each pass. By default only "train" does.
+        """
+        from qhg.data.batches import Batches  # Imports TensorFlow, which `prepare` never needs.
+
+        batches = Batches(self.pairs(split), vocabulary or self.vocabulary, batch_size, max_words)
+        return batches.dataset(seed if (split == "train" if shuffle is None else shuffle) else None)

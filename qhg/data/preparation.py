@@ -1,0 +1,213 @@
+"""`prepare`: reads, segments, filters and splits pairs, and counts their vocabulary (section 5.1)."""
+
+import contextlib
+import dataclasses
+import gzip
+import hashlib
+import itertools
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import joblib
+from tqdm.auto import tqdm
+
+from qhg.data.corpus import MANIFEST, SPLITS, Corpus, split_file
+from qhg.data.pairs import Pair
+from qhg.data.readers import Row, Source, read_rows, require_field
+from qhg.data.splitting import PairKey, assign_splits
+from qhg.data.statistics import Statistics
+from qhg.errors import InputError
+from qhg.files import PathLike
+from qhg.text.question_words import default_question_words, read_question_words
+from qhg.text.segmentation import LANGUAGES
+from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter
+
+_ROWS_PER_TASK = 250
+# Starting worker processes costs more than segmenting this many tasks here.
+_TASKS_WITHOUT_WORKERS = 4
+# Generous: no word is this long, so a longer text is past the word limit without segmenting it.
+_MAX_CHARACTERS_PER_WORD = 500
+
+
+@dataclasses.dataclass(frozen=True)
+class _LengthFilter:
+    min_article_words: int
+    max_article_words: int
+    min_headline_words: int
+    max_headline_words: int
+
+    def objection(self, pair: Pair) -> str | None:
+        for part, length, low, high in (
+            ("article", pair.article_length, self.min_article_words, self.max_article_words),
+            ("headline", len(pair.headline_words), self.min_headline_words, self.max_headline_words),
+        ):
+            if not length:
+                return f"no {part}"
+            if length < low:
+                return f"{part} under {low} words"
+            if length > high:
+                return f"{part} over {high} words"
+        return None
+
+
+def prepare(
+    input: Source,
+    *,
+    output_dir: PathLike,
+    dev: Source | None = None,
+    test: Source | None = None,
+    vocabulary_size: int = 60_000,
+    language: str = "zh",
+    question_words: PathLike | Sequence[str] | None = None,
+    style_column: str = "kind",
+    min_article_words: int = 20,
+    max_article_words: int = 2000,
+    min_headline_words: int = 3,
+    max_headline_words: int = 25,
+    encoding: str = "utf-8",
+    seed: int = 0,
+) -> Corpus:
+    """Writes a prepared corpus to `output_dir` and returns it. The defaults are the paper's.
+
+    Args:
+        input: a file, a list of files, or dicts with `article` and `headline`.
+        dev, test: the same. Without either, `input` is split 80/10/10 by `seed`.
+        question_words: a file or a list that replaces the built-in question vocabulary.
+        style_column: the field that holds each pair's style label.
+    """
+    if language not in LANGUAGES:
+        raise InputError(f"Unsupported language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
+    if isinstance(question_words, str | os.PathLike):
+        question_words = read_question_words(question_words)
+    question_words = question_words or default_question_words()
+    if vocabulary_size <= len(question_words):
+        raise InputError(f"vocabulary_size must exceed the {len(question_words)} question words.")
+    lengths = _LengthFilter(
+        min_article_words, max_article_words, min_headline_words, max_headline_words
+    )
+    given = {"test": test, "dev": dev, "input": input}
+    sources = {name: source for name, source in given.items() if source is not None}
+    directory = Path(output_dir)
+    _check_output_dir(directory, sources.values())
+
+    statistics = Statistics()
+    with _scratch_beside(directory) as scratch:
+        keys = {}
+        for name, source in sources.items():
+            rows = read_rows(source, plain_format="qhg", encoding=encoding)
+            pairs = _usable_pairs(rows, style_column, lengths, statistics)
+            keys[name] = _spool(pairs, scratch / name)
+            if not keys[name]:
+                raise InputError(_nothing_usable(name, source, statistics))
+        splits = {name: [name] * len(keys[name]) for name in keys if name != "input"}
+        assigned = {**splits, "input": assign_splits(keys.pop("input"), keys, seed)}
+        counter, fingerprint = _write_splits(scratch, assigned, set(question_words), statistics)
+        if not statistics.pairs.get("train"):
+            raise InputError("No training pairs are left: each one is also in dev or test.")
+        statistics.distinct_words = len(counter.totals)
+        vocabulary = counter.build(vocabulary_size, question_words, language)
+        Corpus(scratch, vocabulary, statistics, fingerprint).write_manifest()
+        directory.mkdir(exist_ok=True)
+        for name in [*map(split_file, SPLITS), MANIFEST]:
+            (scratch / name).replace(directory / name)
+    return Corpus.load(directory)
+
+
+def _check_output_dir(directory: Path, sources: Iterable[Source]) -> None:
+    """Only an earlier corpus may be replaced, and never one that is being read."""
+    if directory.exists() and not directory.is_dir():
+        raise InputError(f"{directory} is a file; output_dir must be a folder.")
+    listed = (source if isinstance(source, list | tuple) else [source] for source in sources)
+    items = itertools.chain.from_iterable(listed)
+    inputs = {Path(item).resolve() for item in items if isinstance(item, str | os.PathLike)}
+    for path in (directory / split_file(split) for split in SPLITS):
+        if path.resolve() in inputs or (path.exists() and not (directory / MANIFEST).exists()):
+            raise InputError(f"Preparing would overwrite {path}. Choose another output_dir.")
+
+
+@contextlib.contextmanager
+def _scratch_beside(directory: Path) -> Iterator[Path]:
+    parent = directory if directory.is_dir() else directory.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent, prefix=".preparing-") as scratch:
+        yield Path(scratch)
+
+
+def _nothing_usable(name: str, source: Source, statistics: Statistics) -> str:
+    described = os.fspath(source) if isinstance(source, str | os.PathLike) else f"The {name}"
+    reasons = "; ".join(f"{reason}: {count}" for reason, count in statistics.dropped.items())
+    return f"{described} has no usable pairs ({reasons or 'it is empty'})."
+
+
+def _usable_pairs(
+    rows: Iterable[Row], style_column: str, lengths: _LengthFilter, statistics: Statistics
+) -> Iterator[Pair]:
+    def texts() -> Iterator[tuple[str, str, str]]:
+        for row in require_field(require_field(rows, "article"), "headline"):
+            article = row.text("article")
+            if row.malformed:
+                statistics.dropped["not article<TAB><TAB>headline"] += 1
+            elif len(article) > _MAX_CHARACTERS_PER_WORD * lengths.max_article_words:
+                statistics.dropped[f"article over {lengths.max_article_words} words"] += 1
+            else:
+                yield article, row.text("headline"), row.label(style_column) or UNLABELLED_STYLE
+
+    for pair in tqdm(_segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
+        if objection := lengths.objection(pair):
+            statistics.dropped[objection] += 1
+        else:
+            yield pair
+
+
+def _segment_task(texts: list[tuple[str, str, str]]) -> list[Pair]:
+    return [Pair.from_text(*text) for text in texts]
+
+
+def _segment_all(texts: Iterator[tuple[str, str, str]]) -> Iterator[Pair]:
+    tasks = iter(lambda: list(itertools.islice(texts, _ROWS_PER_TASK)), [])
+    for task in itertools.islice(tasks, _TASKS_WITHOUT_WORKERS):
+        yield from _segment_task(task)
+    # Rows are read here in rounds, not by joblib's thread, so a reading error surfaces as it is.
+    while round_of_tasks := list(itertools.islice(tasks, 8 * joblib.cpu_count())):
+        for pairs in joblib.Parallel(n_jobs=-1)(map(joblib.delayed(_segment_task), round_of_tasks)):
+            yield from pairs
+
+
+def _spool(pairs: Iterable[Pair], path: Path) -> list[PairKey]:
+    """Parks pairs on disk until every duplicate is known."""
+    keys = []
+    with path.open("w", encoding="utf-8", newline="\n") as spool:
+        for pair in pairs:
+            keys.append(PairKey.of(pair))
+            print(pair.to_json(), file=spool)
+    return keys
+
+
+def _write_splits(
+    scratch: Path,
+    assigned: dict[str, Sequence[str | None]],
+    question_words: set[str],
+    statistics: Statistics,
+) -> tuple[VocabularyCounter, str]:
+    counter, digest = VocabularyCounter(), hashlib.sha256()
+    with contextlib.ExitStack() as stack:
+        files = {
+            split: stack.enter_context(gzip.open(scratch / split_file(split), "wb", 1))
+            for split in SPLITS
+        }
+        for name, splits in reversed(assigned.items()):
+            spool = stack.enter_context((scratch / name).open("rb"))
+            for line, split in zip(spool, splits, strict=True):
+                if split is None:
+                    statistics.dropped["duplicate"] += 1
+                    continue
+                files[split].write(line)
+                digest.update(split.encode() + line)
+                pair = Pair.from_record(json.loads(line))
+                statistics.add(split, pair, question_words)
+                if split == "train":
+                    counter.add(pair.sentences, pair.headline_words, pair.style)
+    return counter, digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""From raw text to words and back. Nothing here imports TensorFlow."""

@@ -1,0 +1,24 @@
+"""The marks that the rest of the library treats specially."""
+
+QUESTION_MARK = "？"
+BRACKETS = dict(["“”", "‘’", "「」", "『』", "《》", "〈〉", "（）", "()", "【】", "[]"])
+CLAUSE_MARKS = frozenset("，。！？；：、｜|…—,;:!?")
+
+
+def is_punctuation(word: str) -> bool:
+    return not any(character.isalnum() for character in word)
+
+
+def has_question_mark(text: str) -> bool:
+    return QUESTION_MARK in text or "?" in text
+
+
+def is_balanced(text: str) -> bool:
+    """Whether every quote and bracket in `text` is opened and then closed."""
+    expected: list[str] = []
+    for character in text:
+        if character in BRACKETS:
+            expected.append(BRACKETS[character])
+        elif character in BRACKETS.values() and (not expected or expected.pop() != character):
+            return False
+    return not expected and text.count('"') % 2 == 0

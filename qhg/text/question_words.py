@@ -1,0 +1,29 @@
+"""The question vocabulary. The paper does not list its 144 words; ours are model-labelled."""
+
+import functools
+from importlib import resources
+from pathlib import Path
+
+from qhg.errors import InputError
+from qhg.files import PathLike
+
+
+def _parse(text: str) -> tuple[str, ...]:
+    lines = (line.partition("#")[0] for line in text.splitlines())
+    return tuple(dict.fromkeys(word for line in lines for word in line.split()))
+
+
+@functools.cache
+def default_question_words() -> tuple[str, ...]:
+    return _parse((resources.files("qhg.text") / "question_words_zh.txt").read_text("utf-8"))
+
+
+def read_question_words(path: PathLike) -> tuple[str, ...]:
+    """Reads a UTF-8 file of words separated by white space; `#` starts a comment."""
+    try:
+        words = _parse(Path(path).read_text("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    if not words:
+        raise InputError(f"{path} lists no question words.")
+    return words

@@ -1,0 +1,186 @@
+"""The words that a model knows: markers, then question words, then generic words."""
+
+import dataclasses
+import functools
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from qhg.errors import InputError
+from qhg.text.punctuation import has_question_mark
+from qhg.text.segmentation import SEGMENTER, join_words
+from qhg.text.sentences import last_clause
+
+MARKERS = ("<pad>", "<UNK>", "<eos>", "<eod>")
+PAD_ID, UNK_ID, EOS_ID, EOD_ID = range(len(MARKERS))
+UNLABELLED_STYLE = "default"
+
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_QUESTION_STYLE_SHARE = 0.8
+_STOCK_ENDING_MIN_COUNT = 5
+_STOCK_ENDING_MAX_CHARACTERS = 12
+
+
+def mask_digits(word: str) -> str:
+    """The vocabulary's spelling of a word: each number is "#" (section 5.2)."""
+    return NUMBER.sub("#", word)
+
+
+@dataclasses.dataclass(frozen=True)
+class Style:
+    """A label from the corpus, with what its training headlines are like."""
+
+    name: str
+    pairs: int
+    asks_question: bool
+    mean_characters: float
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Vocabulary:
+    """Words by id, with their counts in the training split.
+
+    Attributes:
+        words: the markers, `question_size` question words, then generic words, commonest first.
+        article_counts: how many training articles hold each word.
+        headline_counts: how many training headlines hold it.
+        novel_counts: how many hold it although their article does not.
+        stock_endings: last clauses that many headlines share, with their counts.
+    """
+
+    words: Sequence[str]
+    question_size: int
+    article_counts: Sequence[int]
+    headline_counts: Sequence[int]
+    novel_counts: Sequence[int]
+    styles: Sequence[Style]
+    default_style: str
+    stock_endings: dict[str, int]
+    language: str = "zh"
+    segmenter: str = SEGMENTER
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        return f"Vocabulary({len(self):,} words, styles={self.style_names})"
+
+    @functools.cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: word_id for word_id, word in enumerate(self.words)}
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Differs between any two vocabularies that number words or styles differently."""
+        listing = "\n".join([*self.words, *self.style_names])
+        return hashlib.sha256(listing.encode()).hexdigest()[:12]
+
+    @property
+    def question_ids(self) -> range:
+        return range(len(MARKERS), len(MARKERS) + self.question_size)
+
+    @property
+    def question_words(self) -> Sequence[str]:
+        return self.words[self.question_ids.start : self.question_ids.stop]
+
+    @property
+    def generic_words(self) -> Sequence[str]:
+        return self.words[self.question_ids.stop :]
+
+    @property
+    def style_names(self) -> list[str]:
+        return [style.name for style in self.styles]
+
+    def word_id(self, word: str) -> int:
+        return self.ids.get(mask_digits(word), UNK_ID)
+
+    def style_id(self, name: str | None) -> int:
+        name = self.default_style if name is None else name
+        if name not in self.style_names:
+            raise InputError(f"Unknown style {name!r}. Choose from: {', '.join(self.style_names)}.")
+        return self.style_names.index(name)
+
+    def with_styles_of(self, other: Self) -> Self:
+        """The same words, with `other`'s new styles added and its default style adopted."""
+        added = [style for style in other.styles if style.name not in self.style_names]
+        return dataclasses.replace(
+            self, styles=[*self.styles, *added], default_style=other.default_style
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        config = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        # As text, the long lists are one value each; Keras would walk a list item by item.
+        for name in ("words", "article_counts", "headline_counts", "novel_counts"):
+            config[name] = " ".join(map(str, config[name]))
+        config["styles"] = [dataclasses.asdict(style) for style in self.styles]
+        return config
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        fields = dict(config, words=config["words"].split(" "))
+        for name in ("article_counts", "headline_counts", "novel_counts"):
+            fields[name] = [int(count) for count in config[name].split()]
+        fields["styles"] = [Style(**style) for style in config["styles"]]
+        return cls(**fields)
+
+
+class VocabularyCounter:
+    """Counts training pairs one at a time, then builds their `Vocabulary`."""
+
+    def __init__(self) -> None:
+        self.totals: Counter[str] = Counter()
+        self._in_articles: Counter[str] = Counter()
+        self._in_headlines: Counter[str] = Counter()
+        self._novel: Counter[str] = Counter()
+        self._endings: Counter[str] = Counter()
+        self._style_pairs: Counter[str] = Counter()
+        self._style_questions: Counter[str] = Counter()
+        self._style_characters: Counter[str] = Counter()
+        self._mask_digits = functools.cache(mask_digits)
+
+    def add(self, sentences: Sequence[Sequence[str]], headline: Sequence[str], style: str) -> None:
+        article_words = [self._mask_digits(word) for sentence in sentences for word in sentence]
+        headline_words = [self._mask_digits(word) for word in headline]
+        self.totals.update(article_words + headline_words)
+        self._in_articles.update(set(article_words))
+        self._in_headlines.update(set(headline_words))
+        self._novel.update(set(headline_words).difference(article_words))
+        text = join_words(headline)
+        self._style_pairs[style] += 1
+        self._style_characters[style] += len(text)
+        if has_question_mark(text):
+            self._style_questions[style] += 1
+            self._endings[last_clause(text)] += 1
+
+    def build(self, size: int, question_words: Iterable[str], language: str) -> Vocabulary:
+        """Keeps `size` words besides the markers: every question word, then the commonest."""
+        question = list(dict.fromkeys(question_words))
+        taken = {*MARKERS, *question}
+        generic = [word for word, _ in self.totals.most_common() if word not in taken]
+        words = [*MARKERS, *question, *generic[: size - len(question)]]
+        styles = [
+            Style(
+                name,
+                pairs,
+                asks_question=self._style_questions[name] >= _QUESTION_STYLE_SHARE * pairs,
+                mean_characters=round(self._style_characters[name] / pairs, 2),
+            )
+            for name, pairs in self._style_pairs.most_common()
+        ]
+        return Vocabulary(
+            words=words,
+            question_size=len(question),
+            article_counts=[self._in_articles[word] for word in words],
+            headline_counts=[self._in_headlines[word] for word in words],
+            novel_counts=[self._novel[word] for word in words],
+            styles=styles,
+            default_style="editor" if "editor" in self._style_pairs else styles[0].name,
+            stock_endings={
+                clause: count
+                for clause, count in self._endings.most_common()
+                if count >= _STOCK_ENDING_MIN_COUNT and len(clause) <= _STOCK_ENDING_MAX_CHARACTERS
+            },
+            language=language,
+        )
