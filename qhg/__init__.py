@@ -1,0 +1,87 @@
+"""Question headlines for news articles.
+
+Names are imported on first use, because TensorFlow takes seconds to load and `prepare` and
+`evaluate` never need it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import wrapt
+
+if TYPE_CHECKING:
+    from qhg import layers
+    from qhg.data.corpus import Corpus
+    from qhg.data.preparation import prepare
+    from qhg.decoding.controls import Controls
+    from qhg.decoding.ranking import Candidate
+    from qhg.errors import InputError
+    from qhg.evaluation.metrics import evaluate
+    from qhg.models.daseq2seq import DASeq2Seq
+    from qhg.models.storage import load
+    from qhg.training.run import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Candidate",
+    "Controls",
+    "Corpus",
+    "DASeq2Seq",
+    "InputError",
+    "evaluate",
+    "layers",
+    "load",
+    "prepare",
+    "train",
+]
+
+_HOMES = {
+    "Candidate": "qhg.decoding.ranking",
+    "Controls": "qhg.decoding.controls",
+    "Corpus": "qhg.data.corpus",
+    "DASeq2Seq": "qhg.models.daseq2seq",
+    "InputError": "qhg.errors",
+    "evaluate": "qhg.evaluation.metrics",
+    "load": "qhg.models.storage",
+    "prepare": "qhg.data.preparation",
+    "train": "qhg.training.run",
+}
+_SAVED_CLASSES = {
+    "DASeq2Seq": _HOMES["DASeq2Seq"],
+    "DistributedSelfAttention": "qhg.layers",
+    "GlobalSelfAttention": "qhg.layers",
+    "HierarchicalEncoder": "qhg.layers",
+    "VocabularyGateDecoder": "qhg.layers",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "layers":
+        return importlib.import_module("qhg.layers")
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'qhg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def _register_with_keras(keras: Any) -> None:
+    """Lets `keras.saving.load_model` find our classes after a bare `import qhg`.
+
+    One of our own modules may be what is importing Keras, so each class is imported only when a
+    file asks for it. Its decorator then replaces the stand-in.
+    """
+    for name, home in _SAVED_CLASSES.items():
+        keras.saving.get_custom_objects().setdefault(f"qhg>{name}", _stand_in(name, home))
+
+
+def _stand_in(name: str, home: str) -> type:
+    def from_config(config: dict[str, Any]) -> Any:
+        return getattr(importlib.import_module(home), name).from_config(config)
+
+    return type(name, (), {"from_config": staticmethod(from_config)})
+
+
+wrapt.register_post_import_hook(_register_with_keras, "keras")

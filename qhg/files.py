@@ -11,6 +11,8 @@ from qhg.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_PARTIAL = ".partial-"
+
 
 @contextlib.contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
@@ -18,7 +20,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays last because Keras, NumPy and Matplotlib choose a format by it.
-    scratch = target.with_name(f".partial-{os.getpid()}-{target.name}")
+    scratch = target.with_name(f"{_PARTIAL}{os.getpid()}-{target.name}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
@@ -26,6 +28,12 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_partial_files(directory: Path) -> None:
+    """Clears what a killed writer left. Only for a folder that nothing else is writing to."""
+    for leftover in directory.glob(f"{_PARTIAL}*"):
+        leftover.unlink()
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.data.readers import read_rows
 from qhg.data.statistics import Statistics
@@ -90,5 +91,6 @@ class Corpus:
         """
         from qhg.data.batches import Batches  # Imports TensorFlow, which `prepare` never needs.
 
-        batches = Batches(self.pairs(split), vocabulary or self.vocabulary, batch_size, max_words)
-        return batches.dataset(seed if (split == "train" if shuffle is None else shuffle) else None)
+        encoder = ExampleEncoder(vocabulary or self.vocabulary, max_words)
+        shuffle = split == "train" if shuffle is None else shuffle
+        return Batches(self.pairs(split), encoder, batch_size).dataset(seed if shuffle else None)

@@ -42,7 +42,12 @@ class _LengthFilter:
     def objection(self, pair: Pair) -> str | None:
         for part, length, low, high in (
             ("article", pair.article_length, self.min_article_words, self.max_article_words),
-            ("headline", len(pair.headline_words), self.min_headline_words, self.max_headline_words),
+            (
+                "headline",
+                len(pair.headline_words),
+                self.min_headline_words,
+                self.max_headline_words,
+            ),
         ):
             if not length:
                 return f"no {part}"

@@ -38,7 +38,9 @@ def train_word2vec(
 ) -> KeyedVectors:
     """Trains on the training split alone. The result is repeatable only with one worker."""
     text = _TrainingText(corpus)
-    return Word2Vec(text, vector_size=dim, min_count=1, epochs=epochs, seed=seed, workers=workers).wv
+    return Word2Vec(
+        text, vector_size=dim, min_count=1, epochs=epochs, seed=seed, workers=workers
+    ).wv
 
 
 def save_word_vectors(vectors: KeyedVectors, path: PathLike) -> None:
@@ -56,7 +58,9 @@ def load_word_vectors(path: PathLike) -> KeyedVectors:
         raise InputError(f"{path} is not a word2vec file: {error}") from error
 
 
-def embedding_matrix(vectors: KeyedVectors, vocabulary: Vocabulary, initial: np.ndarray) -> np.ndarray:
+def embedding_matrix(
+    vectors: KeyedVectors, vocabulary: Vocabulary, initial: np.ndarray
+) -> np.ndarray:
     """Returns `initial` [vocabulary, dim] with the row of each word in `vectors` replaced."""
     if vectors.vector_size != initial.shape[1]:
         raise InputError(

@@ -13,7 +13,7 @@ def has_question_mark(text: str) -> bool:
     return QUESTION_MARK in text or "?" in text
 
 
-def is_balanced(text: str) -> bool:
+def is_balanced(text: str, may_stay_open: bool = False) -> bool:
     """Whether every quote and bracket in `text` is opened and then closed."""
     expected: list[str] = []
     for character in text:
@@ -21,4 +21,4 @@ def is_balanced(text: str) -> bool:
             expected.append(BRACKETS[character])
         elif character in BRACKETS.values() and (not expected or expected.pop() != character):
             return False
-    return not expected and text.count('"') % 2 == 0
+    return (may_stay_open or not expected) and text.count('"') % 2 == 0

@@ -52,15 +52,15 @@ def _jieba() -> Any:
 
 
 @functools.cache
-def _word_classes() -> dict[str, str]:
+def _dictionary_tags() -> dict[str, str]:
     with _jieba().get_dict_file() as dictionary:
         fields = dictionary.read().decode("utf-8").split()
     return dict(zip(fields[0::3], fields[2::3], strict=True))
 
 
-def word_class(word: str) -> str:
+def dictionary_tag(word: str) -> str:
     """The part-of-speech tag in jieba's dictionary, or "" for a word that it lacks."""
-    return _word_classes().get(word, "")
+    return _dictionary_tags().get(word, "")
 
 
 def jieba_words(text: str) -> list[str]:

@@ -19,6 +19,8 @@ UNLABELLED_STYLE = "default"
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _QUESTION_STYLE_SHARE = 0.8
+_HABIT_SHARE = 0.01
+_HABIT_MIN_COUNT = 3
 _STOCK_ENDING_MIN_COUNT = 5
 _STOCK_ENDING_MAX_CHARACTERS = 12
 
@@ -90,6 +92,10 @@ class Vocabulary:
         return self.words[self.question_ids.stop :]
 
     @property
+    def pairs(self) -> int:
+        return sum(style.pairs for style in self.styles)
+
+    @property
     def style_names(self) -> list[str]:
         return [style.name for style in self.styles]
 
@@ -102,11 +108,35 @@ class Vocabulary:
             raise InputError(f"Unknown style {name!r}. Choose from: {', '.join(self.style_names)}.")
         return self.style_names.index(name)
 
-    def with_styles_of(self, other: Self) -> Self:
-        """The same words, with `other`'s new styles added and its default style adopted."""
-        added = [style for style in other.styles if style.name not in self.style_names]
+    def style(self, name: str | None) -> Style:
+        return self.styles[self.style_id(name)]
+
+    def adapted_to(self, other: Self) -> Self:
+        """This vocabulary, ready for fine-tuning on the corpus of `other`.
+
+        It gains that corpus's styles and default style, and the words that its headlines habitually
+        add, such as a column's name. They are counted as if that corpus were as large as this one's.
+        """
+        scale = max(self.pairs / other.pairs, 1)
+        least = max(_HABIT_MIN_COUNT, _HABIT_SHARE * other.pairs)
+        counted = zip(other.words, other.novel_counts, strict=True)
+        habits = {word: round(count * scale) for word, count in counted if count >= least}
+        words = [*self.words, *(word for word in habits if word not in self.ids)]
+        none = [0] * (len(words) - len(self))
+
+        def with_habits(counts: Sequence[int]) -> list[int]:
+            pairs = zip(words, [*counts, *none], strict=True)
+            return [max(count, habits.get(word, 0)) for word, count in pairs]
+
+        styles = {style.name: style for style in (*self.styles, *other.styles)}
         return dataclasses.replace(
-            self, styles=[*self.styles, *added], default_style=other.default_style
+            self,
+            words=words,
+            article_counts=[*self.article_counts, *none],
+            headline_counts=with_habits(self.headline_counts),
+            novel_counts=with_habits(self.novel_counts),
+            styles=list(styles.values()),
+            default_style=other.default_style,
         )
 
     def get_config(self) -> dict[str, Any]:

@@ -1,0 +1,161 @@
+"""Joins a model, the rules and beam search into one graph that runs several searches an article."""
+
+from typing import Any, NamedTuple, Protocol
+
+import tensorflow as tf
+
+from qhg.decoding.beam_search import Choices, Hypotheses, beam_search
+from qhg.decoding.lexicon import Flag, Lexicon
+from qhg.decoding.rules import Draft, Rules, look_up
+from qhg.layers.common import IMPOSSIBLE, Tensor
+from qhg.text.vocabulary import EOD_ID
+
+_SHORTLIST = 12
+_SMALLEST_PROBABILITY = 1e-12
+
+
+class Decodable(Protocol):
+    """What the search needs of a model."""
+
+    def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[Any, Any]:
+        """Reads articles. Returns a memory and a state for `traits` [batch, hypotheses, traits]."""
+
+    def advance(
+        self, memory: Any, state: Any, word_ids: Tensor, slots: Tensor
+    ) -> tuple[Tensor, Tensor | None, Any]:
+        """Reads each hypothesis's last word; returns what `VocabularyGateDecoder.step` does."""
+
+
+class Plan(NamedTuple):
+    """How to search a batch.
+
+    Attributes:
+        asks_question, max_characters: [batch].
+        traits: what each search aims for [batch, searches, traits].
+        openings: [searches]. Search n > 0 starts with the n-th likeliest word after the best one.
+        eagerness: [searches], the reward for starting a required phrase.
+        unsupported_costs: for a word and for a name that the article lacks [2].
+    """
+
+    asks_question: Tensor
+    max_characters: Tensor
+    traits: Tensor
+    openings: Tensor
+    eagerness: Tensor
+    unsupported_costs: Tensor
+    beams: Tensor
+    length_penalty: Tensor
+
+
+def search(
+    model: Decodable,
+    batch: dict[str, Tensor],
+    lexicon: Lexicon,
+    plan: Plan,
+    end_token: int,
+    unknown_token: int,
+) -> Hypotheses:
+    """Returns hypotheses whose first two axes are [batch, searches * beams]."""
+    articles, searches = tf.shape(plan.traits)[0], tf.shape(plan.traits)[1]
+    rules = Rules(lexicon, plan.asks_question, plan.max_characters, end_token)
+    memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
+    openings, eagerness = (
+        tf.repeat(part, plan.beams)[None, :, None] for part in (plan.openings, plan.eagerness)
+    )
+    prefix_steps = tf.reduce_sum(tf.math.cumprod(lexicon.script_forced, axis=1), axis=1)[
+        :, None, None
+    ]
+
+    # The model and the rules see a row an article; beam search sees a row a search.
+    def by_article(nested: Any) -> Any:
+        return _regroup(nested, articles, searches * plan.beams)
+
+    def by_search(nested: Any) -> Any:
+        return _regroup(nested, articles * searches, plan.beams)
+
+    def step(state: Any, written: Tensor, time: Tensor) -> tuple[Choices, Any]:
+        (decoder_state, draft), written = by_article((state, written))
+        last = tf.where(time > 0, tf.gather(written, tf.maximum(time - 1, 0), axis=-1), end_token)
+        draft = rules.after(draft, last)
+        word_ids = tf.where(time > 0, look_up(lexicon.word_ids, last), EOD_ID)
+        words, copied, decoder_state = model.advance(
+            memory, decoder_state, word_ids, look_up(lexicon.slots, last)
+        )
+        tokens, log_probabilities = _shortlist(
+            words, copied, lexicon, rules.needed(draft), plan.beams, unknown_token
+        )
+
+        each = Draft(*(part[..., None] for part in draft))
+        costs = rules.judge(each, written[..., : time + 1], tokens) + _duplicates(tokens)
+        for index, flag in enumerate((Flag.UNSUPPORTED, Flag.UNSUPPORTED_NAME)):
+            costs -= tf.where(rules.has(tokens, flag), plan.unsupported_costs[index], 0.0)
+        costs += tf.where(rules.is_scripted(each, tokens) & ~rules.is_forced(each), eagerness, 0.0)
+        branches = (time == prefix_steps) & (openings > 0)
+        costs += tf.where(
+            branches & (_ranks(log_probabilities + costs) != openings), IMPOSSIBLE, 0.0
+        )
+        return by_search((Choices(tokens, log_probabilities, costs), (decoder_state, draft)))
+
+    found = beam_search(
+        step,
+        by_search((decoder_state, rules.blank(searches * plan.beams))),
+        rows=articles * searches,
+        beams=plan.beams,
+        max_steps=tf.reduce_max(plan.max_characters) + 1,
+        end_token=end_token,
+        length_penalty=plan.length_penalty,
+    )
+    return by_article(found)
+
+
+def _shortlist(
+    words: Tensor,
+    copied: Tensor | None,
+    lexicon: Lexicon,
+    needed: Tensor,
+    beams: Tensor,
+    unknown_token: int,
+) -> tuple[Tensor, Tensor]:
+    """The likeliest entries and the `needed` ones, with log probabilities; [batch, hypotheses, ·].
+
+    The best entries are nearly always among the best output words or the best copies, so the two are never
+    added up over the whole lexicon.
+    """
+    size = tf.maximum(_SHORTLIST, beams + 1)
+    outputs = tf.shape(words)[-1]
+    writable = tf.cast(lexicon.writable, tf.float32)
+    parts = [
+        needed,
+        tf.math.top_k(words * writable[:, None, :outputs], tf.minimum(size, outputs)).indices,
+    ]
+    if copied is not None:
+        positions = tf.math.top_k(copied, tf.minimum(size, tf.shape(copied)[-1])).indices
+        parts.append(look_up(lexicon.article, positions))
+    tokens = tf.concat(parts, axis=-1)
+
+    is_output = tokens < outputs
+    written = tf.gather(words, tf.where(is_output, tokens, unknown_token), batch_dims=2)
+    # A required word that can be neither written nor copied is as likely as an unknown word.
+    probabilities = tf.where(is_output | (look_up(lexicon.slots, tokens) == 0), written, 0.0)
+    if copied is not None:
+        sources = tf.cast(tokens[..., None] == lexicon.article[:, None, None, :], tf.float32)
+        probabilities += tf.linalg.matvec(sources, copied)
+    return tokens, tf.math.log(tf.maximum(probabilities, _SMALLEST_PROBABILITY))
+
+
+def _duplicates(tokens: Tensor) -> Tensor:
+    order = tf.range(tf.shape(tokens)[-1])
+    earlier = (tokens[..., None] == tokens[..., None, :]) & (order[:, None] > order)
+    return tf.where(tf.reduce_any(earlier, axis=-1), IMPOSSIBLE, 0.0)
+
+
+def _ranks(scores: Tensor) -> Tensor:
+    return tf.reduce_sum(tf.cast(scores[..., None] < scores[..., None, :], tf.int32), axis=-1)
+
+
+def _regroup(nested: Any, rows: Tensor, columns: Tensor) -> Any:
+    def regroup(values: Tensor) -> Tensor:
+        regrouped = tf.reshape(values, tf.concat([[rows, columns], tf.shape(values)[2:]], axis=0))
+        return tf.ensure_shape(regrouped, [None, None, *values.shape[2:]])
+
+    return tf.nest.map_structure(regroup, nested)

@@ -1,0 +1,60 @@
+"""Tells the decoder which kind of headline to write."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from qhg.data.traits import Traits
+from qhg.layers.common import Tensor, add_matrix, project
+
+_TRAIT_DROPOUT = 0.2
+
+
+class Manner(keras.Layer):
+    """The vector that is added to the decoder's input at every step.
+
+        v = S[style] + W [k ∘ t ‖ k]
+
+    t holds the scaled `Traits`, and k is 1 for each that is known. Training hides some at random,
+    and sometimes all, so that any of them can be left open later. As a first token alone, v would
+    fade before the question comes.
+
+    Call with `style` [batch] and `traits` [batch, queries, traits] (NaN where open), or None.
+    Returns v [batch, queries or 1, dim]. A layer with no styles and no traits gives zeros.
+    """
+
+    def __init__(self, dim: int, styles: int, traits: bool, **kwargs: Any) -> None:
+        # Under mixed precision the traits stay float32 until their NaNs are gone.
+        super().__init__(autocast=False, **kwargs)
+        self.dim = dim
+        self.styles = styles
+        self.traits = traits
+        if styles:
+            self.style_vectors = add_matrix(self, "style_vectors", styles, dim)
+        if traits:
+            self.trait_kernel = add_matrix(self, "trait_kernel", 2 * len(Traits._fields), dim)
+            self.hiding = keras.layers.Dropout(_TRAIT_DROPOUT, dtype="float32")
+        self.built = True
+
+    def call(self, style: Tensor, traits: Tensor | None = None, training: bool = False) -> Tensor:
+        vector = ops.zeros((ops.shape(style)[0], 1, self.dim))
+        if self.styles:
+            vector += project(
+                ops.one_hot(style[:, None], self.styles), _float32(self.style_vectors)
+            )
+        if self.traits and traits is not None:
+            shown = (
+                self.hiding(
+                    ops.ones((*ops.shape(traits)[:2], len(Traits._fields) + 1)), training=training
+                )
+                > 0
+            )
+            known = ~ops.isnan(traits) & shown[..., 1:] & shown[..., :1]
+            given = ops.concatenate([ops.where(known, traits, 0.0), ops.cast(known, "float32")], -1)
+            vector += project(given, _float32(self.trait_kernel))
+        return ops.cast(vector, self.compute_dtype)
+
+
+def _float32(weight: Tensor) -> Tensor:
+    return ops.cast(weight, "float32")

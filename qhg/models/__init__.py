@@ -1,0 +1,1 @@
+"""DASeq2Seq, its loss, and how it is generated from, explained, saved and loaded."""

@@ -1,0 +1,297 @@
+"""The Dual-Attention Sequence-to-Sequence model (section 4)."""
+
+from typing import Any, Self
+
+import keras
+import numpy as np
+from keras import ops
+
+from qhg.data.corpus import Corpus
+from qhg.data.encoding import check_vocabulary
+from qhg.data.traits import Traits
+from qhg.errors import InputError
+from qhg.files import check_format_version
+from qhg.layers.common import Tensor, shift_right
+from qhg.layers.decoder import NO_WORD, DecoderState, VocabularyGateDecoder
+from qhg.layers.embedding import WORD_FEATURES, WordEmbedding, word_features
+from qhg.layers.encoder import HierarchicalEncoder
+from qhg.layers.manner import Manner
+from qhg.layers.self_attention import DistributedSelfAttention, GlobalSelfAttention
+from qhg.models import loss
+from qhg.models.output_words import OutputWords
+from qhg.models.tracing import TracedOnce
+from qhg.models.writing import WritesHeadlines
+from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
+
+FORMAT_VERSION = 1
+SELF_ATTENTIONS = ("distributed", "global", None)
+
+_SETTINGS = (
+    "self_attention vocabulary_gate embedding_dim hidden_dim dropout similarity "
+    "scale_self_attention gate_loss output_size max_words copy styles traits word_features salience_weight"
+).split()
+
+
+@keras.saving.register_keras_serializable("qhg")
+class DASeq2Seq(WritesHeadlines, TracedOnce):
+    """Reads an article and writes a question headline. The defaults are the paper's.
+
+    The dual loss is built in: `compile` needs only an optimizer, and `fit` a `Corpus.dataset`.
+    Calling the model on a batch returns what `VocabularyGateDecoder` does, with β as `importance`.
+
+    Args:
+        self_attention: "distributed", "global", or None to start the decoder from the summary c.
+        vocabulary_gate: False puts question and generic words under one softmax.
+        hidden_dim: each encoder GRU's width. The decoder is twice as wide.
+        similarity, scale_self_attention: see `DistributedSelfAttention`.
+        gate_loss: "full", or "literal" for equation 20 as printed.
+        output_size: how many words the decoder can write without copying; None for all.
+        max_words: how many of an article's words and markers are read.
+        copy: adds copying from the article as the gate's third side.
+        styles: conditions the decoder on each pair's style label.
+        traits: conditions it on `Traits` too, so that generation can ask for a faithful headline.
+        word_features: gives the encoder each word's count, rarity, position and class.
+        salience_weight: the weight of a third loss term, for foretelling which words get copied.
+
+    The last four and `scale_self_attention` go past the paper, and are on only with `copy` unless set.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        self_attention: str | None = "distributed",
+        vocabulary_gate: bool = True,
+        embedding_dim: int = 300,
+        hidden_dim: int = 600,
+        *,
+        dropout: float = 0.2,
+        similarity: str = "bilinear",
+        scale_self_attention: bool | None = None,
+        gate_loss: str = "full",
+        output_size: int | None = None,
+        max_words: int = 2500,
+        copy: bool = False,
+        styles: bool | None = None,
+        traits: bool | None = None,
+        word_features: bool | None = None,
+        salience_weight: float | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if self_attention not in SELF_ATTENTIONS:
+            raise InputError(
+                f"self_attention must be one of {SELF_ATTENTIONS}, not {self_attention!r}."
+            )
+        if gate_loss not in loss.GATE_LOSSES:
+            raise InputError(f"gate_loss must be one of {loss.GATE_LOSSES}, not {gate_loss!r}.")
+        if salience_weight and not copy:
+            raise InputError("salience_weight needs copy=True.")
+        self.vocabulary = vocabulary
+        self.self_attention = self_attention
+        self.vocabulary_gate = vocabulary_gate
+        self.embedding_dim = embedding_dim
+        self.hidden_dim = hidden_dim
+        self.dropout = dropout
+        self.similarity = similarity
+        self.scale_self_attention = copy if scale_self_attention is None else scale_self_attention
+        self.gate_loss = gate_loss
+        self.output_size = output_size
+        self.max_words = max_words
+        self.copy = copy
+        self.styles = copy if styles is None else styles
+        self.traits = copy if traits is None else traits
+        self.word_features = copy if word_features is None else word_features
+        self.salience_weight = 0.2 * copy if salience_weight is None else salience_weight
+        self.output_words = OutputWords(vocabulary, output_size, copy)
+        # Shapes follow the data (sentences, real targets), which XLA cannot compile.
+        self.supports_jit = False
+        self._create_layers()
+        self.build()
+
+    def _create_layers(self) -> None:
+        policy = self.dtype_policy
+        self.embedding = WordEmbedding(
+            len(self.vocabulary), self.embedding_dim, dtype=policy, name="embedding"
+        )
+        self.embedding_dropout = keras.layers.Dropout(self.dropout, dtype=policy)
+        self.manner = Manner(
+            self.embedding_dim,
+            len(self.vocabulary.styles) * self.styles,
+            self.traits,
+            dtype=policy,
+            name="manner",
+        )
+        self.encoder = HierarchicalEncoder(
+            self.hidden_dim, self.dropout, dtype=policy, name="encoder"
+        )
+        self.sentence_weigher = None
+        if self.self_attention == "global":
+            self.sentence_weigher = GlobalSelfAttention(dtype=policy, name="self_attention")
+        elif self.self_attention == "distributed":
+            self.sentence_weigher = DistributedSelfAttention(
+                self.similarity, self.scale_self_attention, dtype=policy, name="self_attention"
+            )
+        question_size = self.vocabulary.question_size if self.vocabulary_gate else 0
+        generic_size = len(self.output_words) - question_size
+        self.decoder = VocabularyGateDecoder(
+            question_size, generic_size, self.copy, self.dropout, dtype=policy, name="decoder"
+        )
+        self.word_loss_metric = keras.metrics.Mean(name="word_loss")
+        self.gate_loss_metric = keras.metrics.Mean(name="gate_loss")
+        self.perplexity_metric = loss.Perplexity(name="perplexity")
+        self.gate_accuracy_metric = keras.metrics.Mean(name="gate_accuracy")
+
+    def build(self, input_shape: Any = None) -> None:
+        """No size depends on the input, so a model has its weights from the start."""
+        if self.built:
+            return
+        state_dim = 2 * self.hidden_dim
+        self.encoder.build((None, None, self.embedding_dim + WORD_FEATURES * self.word_features))
+        if self.sentence_weigher:
+            self.sentence_weigher.build((None, None, state_dim))
+        self.decoder.build((None, None, self.embedding_dim), (None, state_dim))
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
+        check_vocabulary(inputs, self.vocabulary)
+        batch = self._within_window(inputs)
+        previous_ids = shift_right(batch["headline"], fill=EOD_ID)
+        article_vectors, previous_vectors = self.embedding([batch["article"], previous_ids])
+        encoded, initial_state, importance = self._encode(batch, article_vectors, training)
+        previous_vectors = self.embedding_dropout(previous_vectors, training=training)
+        outputs = self.decoder(
+            previous_vectors + self._manner(batch, training),
+            self._targets(batch),
+            initial_state,
+            encoded,
+            word_slots=batch["article_slots"] if self.copy else None,
+            target_slots=batch["headline_slots"] if self.copy else None,
+            training=training,
+        )
+        return outputs | {"importance": importance}
+
+    def begin(
+        self, batch: dict[str, Tensor], traits: Tensor
+    ) -> tuple[dict[str, Tensor], DecoderState]:
+        """Starts free decoding; see `qhg.decoding.search.Decodable`."""
+        encoded, initial_state, _ = self._encode(batch, self.embedding([batch["article"]])[0])
+        memory = self.decoder.remember(encoded, batch["article_slots"])
+        traits = ops.reshape(traits, (*ops.shape(traits)[:2], len(Traits._fields)))
+        state = self.decoder.start(initial_state, memory, beams=ops.shape(traits)[1])
+        return memory | {"manner": self.manner(batch["style"], traits)}, state
+
+    def advance(
+        self, memory: dict[str, Tensor], state: DecoderState, word_ids: Tensor, slots: Tensor
+    ) -> tuple[Tensor, Tensor | None, DecoderState]:
+        vectors = self.embedding([word_ids])[0] + memory["manner"]
+        return self.decoder.step(state, vectors, slots, memory)
+
+    def _within_window(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        batch = {
+            name: values[:, : self.max_words] if name.startswith("article") else values
+            for name, values in inputs.items()
+        }
+        if "headline_slots" in batch:
+            slots = batch["headline_slots"]
+            batch["headline_slots"] = ops.where(slots <= self.max_words, slots, 0)
+        return batch
+
+    def _encode(
+        self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False
+    ) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+        """Returns the encoder's output, the article's vector c' and the sentences' weights β."""
+        vectors = self.embedding_dropout(vectors, training=training)
+        if self.word_features:
+            counts = np.array(self.vocabulary.article_counts, np.float32)
+            features = word_features(batch, counts, articles=int(counts.max()))
+            vectors = ops.concatenate([vectors, ops.cast(features, self.compute_dtype)], axis=-1)
+        encoded = self.encoder(vectors, batch["article"], training=training)
+        states, summary, mask = (
+            encoded[name] for name in ("sentence_states", "summary", "sentence_mask")
+        )
+        if self.sentence_weigher is None:
+            real = ops.cast(mask, "float32")
+            return encoded, summary, real / ops.maximum(ops.sum(real, axis=-1, keepdims=True), 1.0)
+        given = (states, summary, mask) if self.self_attention == "global" else (states, mask)
+        return encoded, *self.sentence_weigher(*given)
+
+    def _manner(self, batch: dict[str, Tensor], training: bool) -> Tensor:
+        """A headline's own traits would flatter its perplexity, so only training reads them."""
+        traits = batch["headline_traits"] if training else batch.get("aimed_traits")
+        traits = None if traits is None else traits[:, None, :]
+        return self.manner(batch["style"], traits, training=training)
+
+    def _targets(self, batch: dict[str, Tensor]) -> Tensor:
+        """Output ids. A word that is not an output word is `<UNK>`, unless it can be copied."""
+        words = batch["headline"]
+        output_ids = ops.take(self.output_words.output_ids, words)
+        known = (output_ids != NO_WORD) & (words != UNK_ID)
+        unknown = self.output_words.output_ids[UNK_ID]
+        if self.copy:
+            unknown = ops.where(batch["headline_slots"] > 0, NO_WORD, unknown)
+        return ops.where(words == PAD_ID, NO_WORD, ops.where(known, output_ids, unknown))
+
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
+    ) -> Tensor:
+        """Equation 20, as a mean over real headline words so that padding does not move it."""
+        real = ops.cast(x["headline"] != PAD_ID, "float32")
+        word_losses, gate_losses = (
+            -y_pred["log_likelihood"],
+            loss.gate_losses(y_pred, self.gate_loss),
+        )
+        self.word_loss_metric.update_state(word_losses, real)
+        self.perplexity_metric.update_state(word_losses, real)
+        self.gate_loss_metric.update_state(gate_losses, real)
+        self.gate_accuracy_metric.update_state(loss.gate_hits(y_pred), real)
+
+        total = ops.sum((word_losses + gate_losses) * real)
+        if self.salience_weight:
+            slots = x["article_slots"][:, : self.max_words]
+            foretold = loss.salience_losses(y_pred["salience"], slots, x["headline_slots"])
+            total = total + self.salience_weight * ops.sum(foretold)
+        return total / ops.maximum(ops.sum(real), 1.0)
+
+    def for_corpus(self, corpus: Corpus, dropout: float | None = None) -> Self:
+        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts.
+
+        Each new style starts as this model's default style, and each new word as `<UNK>`.
+        """
+        vocabulary = self.vocabulary.adapted_to(corpus.vocabulary)
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        model = type(self)(
+            vocabulary, **settings | ({} if dropout is None else {"dropout": dropout})
+        )
+        word_ids, style_ids = np.arange(len(vocabulary)), np.arange(len(vocabulary.styles))
+        word_ids[len(self.vocabulary) :] = UNK_ID
+        style_ids[len(self.vocabulary.styles) :] = self.vocabulary.style_id(None)
+        outputs = self.output_words.output_ids[word_ids[model.output_words.word_ids]]
+        outputs[outputs == NO_WORD] = self.output_words.output_ids[UNK_ID]
+        generic = outputs[self.decoder.question_size :] - self.decoder.question_size
+        picks = {
+            "table": np.s_[word_ids],
+            "style_vectors": np.s_[style_ids],
+            "generic_kernel": np.s_[:, generic],
+            "generic_bias": np.s_[generic],
+        }
+        for new, old in zip(model.weights, self.weights, strict=True):
+            new.assign(old.numpy()[picks.get(old.name, ...)])
+        return model
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **keras.Layer.get_config(self),
+            **{name: getattr(self, name) for name in _SETTINGS},
+            "format_version": FORMAT_VERSION,
+            "vocabulary": self.vocabulary.get_config(),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        check_format_version(config, FORMAT_VERSION, "This model")
+        settings = {name: value for name, value in config.items() if name != "format_version"}
+        return cls(**settings | {"vocabulary": Vocabulary.from_config(config["vocabulary"])})

@@ -1,0 +1,75 @@
+"""Saving a trained model for use, and finding one again."""
+
+import io
+import os
+import zipfile
+from importlib import resources
+from pathlib import Path
+
+import h5py
+import keras
+import numpy as np
+
+from qhg.errors import InputError
+from qhg.files import PathLike, atomic_path
+from qhg.models.daseq2seq import DASeq2Seq
+
+BUNDLED = "bundled"
+BUNDLED_FILE = "zh.keras"
+MODEL_FILE = "model.keras"
+
+_WEIGHTS_MEMBER = "model.weights.h5"
+
+
+def load(path: PathLike | None = None) -> DASeq2Seq:
+    """Returns the model in a `qhg train` folder or a `.keras` file; by default, the bundled one."""
+    if path is None or path == BUNDLED:
+        with resources.as_file(resources.files("qhg.pretrained") / BUNDLED_FILE) as bundled:
+            return load(bundled)
+    file = Path(path, MODEL_FILE) if os.path.isdir(path) else Path(path)
+    if not file.is_file():
+        raise InputError(f"There is no trained model at {path}. Run `qhg train` first.")
+    try:
+        # Keras would fetch a name that looks like a URL; an absolute path never does.
+        model = keras.saving.load_model(file.absolute(), compile=False, safe_mode=True)
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError, OSError, zipfile.BadZipFile) as error:
+        raise InputError(f"{file} is damaged, or is not a qhg model.") from error
+    if not isinstance(model, DASeq2Seq):
+        raise InputError(f"{file} is a Keras model, but not one of qhg's.")
+    return model
+
+
+def save_for_use(model: DASeq2Seq, path: PathLike) -> None:
+    """Saves atomically, and without the optimizer's state, which is twice the model's size."""
+    bare = type(model).from_config(model.get_config())
+    bare.set_weights(model.get_weights())
+    with atomic_path(path) as scratch:
+        bare.save(scratch)
+
+
+def shrink(source: PathLike, target: PathLike) -> None:
+    """Rewrites a `.keras` file compressed and with float16 weights, which load as float32."""
+    with (
+        zipfile.ZipFile(source) as archive,
+        atomic_path(target) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as shrunk,
+    ):
+        for name in archive.namelist():
+            content = archive.read(name)
+            shrunk.writestr(name, _halved(content) if name == _WEIGHTS_MEMBER else content)
+
+
+def _halved(weights: bytes) -> bytes:
+    result = io.BytesIO()
+    with h5py.File(io.BytesIO(weights)) as full, h5py.File(result, "w") as half:
+
+        def copy(name: str, item: h5py.Dataset | h5py.Group) -> None:
+            if isinstance(item, h5py.Group):
+                half.require_group(name)
+            else:
+                half[name] = item[()].astype(np.float16) if item.dtype == np.float32 else item[()]
+
+        full.visititems(copy)
+    return result.getvalue()

@@ -1,0 +1,108 @@
+"""`generate`, `candidates` and `explain`, for any model that the search can decode."""
+
+import functools
+import logging
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, cast, overload
+
+from qhg.decoding.article import Article
+from qhg.decoding.controls import Controls
+from qhg.decoding.ranking import Candidate
+from qhg.decoding.search import Decodable
+from qhg.decoding.writer import HeadlineWriter
+from qhg.errors import InputError
+from qhg.models.output_words import OutputWords
+from qhg.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from qhg.explaining.explanation import Explanation
+
+DEFAULT_BATCH_SIZE = 32
+NO_HEADLINE = "No headline meets the controls. Raise max_characters, or ask for fewer words."
+
+_log = logging.getLogger(__name__)
+
+
+class WritesHeadlines:
+    """Each method takes a `style`, and as further keywords the fields of `Controls`."""
+
+    vocabulary: Vocabulary
+    output_words: OutputWords
+    max_words: int
+    copy: bool
+
+    @overload
+    def generate(self, articles: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def generate(self, articles: Iterable[str], **options: Any) -> list[str]: ...
+
+    def generate(self, articles: str | Iterable[str], **options: Any) -> str | list[str]:
+        """Returns the best headline for an article, or a list of them for a list of articles.
+
+        Args:
+            options: `style`, `batch_size`, `prefix`, `must_include`, `must_exclude`,
+                `max_characters`, `beam_size`, `length_penalty` and `rerank`; see `candidates`.
+        """
+        if isinstance(articles, str):
+            return self.candidates(articles, 1, **options)[0].text
+        return [found[0].text for found in self.candidates(articles, 1, **options)]
+
+    def candidates(
+        self,
+        articles: str | Iterable[str],
+        n: int = 5,
+        *,
+        style: str | Sequence[str | None] | None = None,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        **controls: Any,
+    ) -> Any:
+        """Returns up to `n` different `Candidate`s, best first; for a list, one list an article.
+
+        Args:
+            style: a label from the training corpus, or a list with one for each article.
+            controls: the fields of `qhg.Controls`.
+        """
+        single = isinstance(articles, str | bytes) or not isinstance(articles, Iterable)
+        read = self._read_articles([articles] if single else list(articles), style)
+        if cut := sum(article.length > self.max_words for article in read):
+            _log.info(
+                "%d of %d articles were cut to the first %d words.", cut, len(read), self.max_words
+            )
+        found = self.writer.write(read, n, Controls(**controls), batch_size)
+        if not all(found):
+            raise InputError(
+                NO_HEADLINE if single else f"Article {found.index([]) + 1}: {NO_HEADLINE}"
+            )
+        return found[0] if single else found
+
+    def explain(self, article: str, *, style: str | None = None, **controls: Any) -> "Explanation":
+        """Writes a headline and shows where it came from; see `Explanation`."""
+        from qhg.explaining.explanation import Explanation  # Generating needs no Matplotlib.
+
+        read = Article.from_text(article, style)
+        best: Candidate = self.candidates(article, 1, style=style, **controls)[0]
+        return Explanation.of(self, read, best)
+
+    @functools.cached_property
+    def writer(self) -> HeadlineWriter:
+        word_ids = self.output_words.word_ids.tolist()
+        return HeadlineWriter(
+            cast(Decodable, self), self.vocabulary, word_ids, self.max_words, self.copy
+        )
+
+    def _read_articles(
+        self, texts: list[Any], style: str | Sequence[str | None] | None
+    ) -> list[Article]:
+        styles = [style] * len(texts) if style is None or isinstance(style, str) else list(style)
+        if len(styles) != len(texts):
+            raise InputError(f"There are {len(texts)} articles but {len(styles)} styles.")
+        articles = []
+        for number, (text, name) in enumerate(zip(texts, styles, strict=True), start=1):
+            try:
+                articles.append(Article.from_text(text, name))
+            except InputError as error:
+                raise InputError(
+                    f"Article {number}: {error}" if len(texts) > 1 else error
+                ) from None
+        return articles

@@ -1,0 +1,247 @@
+"""`train`: fits a model with the paper's recipe, keeps the best one, and resumes where it stopped."""
+
+import contextlib
+import dataclasses
+import itertools
+import logging
+import math
+import signal
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import keras
+from tqdm.auto import tqdm
+
+from qhg.data import word_vectors
+from qhg.data.batches import Batches
+from qhg.data.corpus import Corpus
+from qhg.data.encoding import ExampleEncoder
+from qhg.decoding.article import Article
+from qhg.decoding.controls import Controls
+from qhg.errors import InputError
+from qhg.files import PathLike, remove_partial_files, write_json, write_text
+from qhg.models.daseq2seq import DASeq2Seq
+from qhg.models.storage import MODEL_FILE, load, save_for_use
+from qhg.training import board
+from qhg.training.callbacks import StepKeeper, StopRequest
+from qhg.training.checkpoint import Progress, read_progress, restore_variables, save_checkpoint
+from qhg.training.optimizer import FusedAdam
+from qhg.training.settings import TrainingSettings
+
+CHECKPOINT_FILE = "checkpoint.npz"
+FLAGS_FILE = "train.flags"
+HISTORY_FILE = "history.json"
+WORD_VECTORS_FILE = "word2vec.bin"
+
+_GLOBAL_CLIP_NORM = 5.0
+_WARMUP_SHARE = 0.02
+_FINAL_RATE_SHARE = 0.02
+_SAMPLE_HEADLINES = 8
+
+_log = logging.getLogger(__name__)
+
+
+def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> DASeq2Seq:
+    """Trains into `model_dir`, or resumes there, and returns the model of lowest dev perplexity.
+
+    Args:
+        corpus: a prepared corpus or its folder.
+        settings: the fields of `TrainingSettings`, which are the flags of `qhg train`.
+    """
+    resolved = TrainingSettings(**settings).resolved()
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+    directory = Path(model_dir)
+    with _sole_trainer(directory):
+        _Run(corpus, directory, resolved).finish()
+    return load(directory)
+
+
+@contextlib.contextmanager
+def _sole_trainer(directory: Path) -> Iterator[None]:
+    directory.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(directory / ".lock", timeout=0):
+            remove_partial_files(directory)
+            yield
+    except filelock.Timeout as error:
+        raise InputError(f"Another run is training in {directory}.") from error
+
+
+class _Run:
+    def __init__(self, corpus: Corpus, directory: Path, settings: TrainingSettings) -> None:
+        self._deadline = time.monotonic() + 60 * (settings.max_minutes or math.inf)
+        self._corpus = corpus
+        self._directory = directory
+        self._settings = settings
+        self._checkpoint = directory / CHECKPOINT_FILE
+        self._stop = StopRequest()
+        self._progress = self._find_progress()
+
+        keras.utils.set_random_seed(settings.seed)
+        self._model = self._new_model()
+        self._training, self._dev = self._batches()
+        self._model.compile(optimizer=FusedAdam(self._rate(), global_clipnorm=_GLOBAL_CLIP_NORM))
+        self._model.optimizer.build(self._model.trainable_variables)
+        if self._checkpoint.exists():
+            restore_variables(self._checkpoint, self._variables())
+            _log.info("Resuming after step %d.", self._step())
+        else:
+            self._start_embeddings()
+            self._save()
+        flags = [f"--data_dir={corpus.directory}", f"--model_dir={directory}", *settings.as_flags()]
+        write_text(directory / FLAGS_FILE, "\n".join(flags) + "\n")
+
+    def finish(self) -> None:
+        with self._stop.listening():
+            while self._progress.epoch < self._settings.epochs:
+                figures = self._fit_epoch()
+                if not self._stop.signal:
+                    self._evaluate(figures)
+                    if self._progress.batch == len(self._training):
+                        self._progress.epoch, self._progress.batch = self._progress.epoch + 1, 0
+                self._save()
+                if self._should_stop():
+                    break
+        if self._progress.epoch < self._settings.epochs:
+            _log.info("Saved at step %d. Run the same command to go on.", self._step())
+        elif not (self._directory / MODEL_FILE).exists():
+            save_for_use(self._model, self._directory / MODEL_FILE)
+        if self._stop.signal:
+            signal.raise_signal(self._stop.signal)
+
+    def _find_progress(self) -> Progress:
+        current = dataclasses.asdict(self._settings)
+        if not self._checkpoint.exists():
+            if (self._directory / MODEL_FILE).exists():
+                raise InputError(
+                    f"{self._directory} holds a model but no checkpoint. Choose another model_dir, "
+                    f"with init_from={self._directory} to train that model further."
+                )
+            return Progress(self._corpus.fingerprint, current)
+        progress = read_progress(self._checkpoint)
+        differences = self._settings.differences(progress.settings)
+        if progress.corpus != self._corpus.fingerprint:
+            differences.append(f"the corpus in {self._corpus.directory} is not the one it began on")
+        if differences:
+            raise InputError(
+                f"Cannot resume the run in {self._directory}: {'; '.join(differences)}. "
+                "Choose another model_dir to start afresh."
+            )
+        return dataclasses.replace(progress, settings=current)
+
+    def _new_model(self) -> DASeq2Seq:
+        if self._settings.init_from:
+            return load(self._settings.init_from).for_corpus(self._corpus, self._settings.dropout)
+        return DASeq2Seq(self._corpus.vocabulary, **self._settings.model_arguments())
+
+    def _batches(self) -> tuple[Batches, Batches | None]:
+        settings, model = self._settings, self._model
+        encoder = ExampleEncoder(model.vocabulary, model.max_words)
+        pairs = self._corpus.pairs
+        training = Batches(pairs("train"), encoder, settings.batch_size, settings.weight_of_style())
+        if not self._corpus.size("dev"):
+            _log.warning("The corpus has no dev pairs, so the latest model is kept, not the best.")
+            return training, None
+        return training, Batches(pairs("dev"), encoder, settings.batch_size)
+
+    def _rate(self) -> Any:
+        peak = self._settings.learning_rate
+        if self._settings.schedule == "constant":
+            return peak
+        steps = self._settings.epochs * len(self._training)
+        warmup = int(_WARMUP_SHARE * steps)
+        return keras.optimizers.schedules.CosineDecay(
+            peak / 10 if warmup else peak,
+            steps - warmup,
+            _FINAL_RATE_SHARE,
+            warmup_target=peak if warmup else None,
+            warmup_steps=warmup,
+        )
+
+    def _start_embeddings(self) -> None:
+        settings, model = self._settings, self._model
+        if settings.embeddings:
+            vectors = word_vectors.load_word_vectors(settings.embeddings)
+        elif settings.word2vec_epochs and not settings.init_from:
+            _log.info("Training word2vec.")
+            vectors = word_vectors.train_word2vec(
+                self._corpus,
+                model.embedding_dim,
+                epochs=settings.word2vec_epochs,
+                seed=settings.seed,
+            )
+            word_vectors.save_word_vectors(vectors, self._directory / WORD_VECTORS_FILE)
+        else:
+            return
+        table = model.embedding.table
+        table.assign(word_vectors.embedding_matrix(vectors, model.vocabulary, table.numpy()))
+
+    def _fit_epoch(self) -> dict[str, float]:
+        progress, settings, size = self._progress, self._settings, len(self._training)
+        if progress.batch == size:
+            return {}
+        batches = self._training.epoch(settings.seed, progress.epoch, progress.batch)
+        title = f"Epoch {progress.epoch + 1}/{settings.epochs}"
+        with tqdm(desc=title, total=size, initial=progress.batch, disable=None, leave=False) as bar:
+            seconds = 60 * settings.checkpoint_minutes
+            keeper = StepKeeper(progress, bar, self._save_and_tell, seconds, self._should_stop)
+            history = self._model.fit(batches, callbacks=[keeper], shuffle=False, verbose=0).history
+        return {name: values[0] for name, values in history.items()}
+
+    def _evaluate(self, figures: dict[str, float]) -> None:
+        """Logs where the run stands, and keeps the model if it is the best so far."""
+        progress, model = self._progress, self._model
+        if self._dev:
+            measured = model.evaluate(self._dev.dataset(), verbose=0, return_dict=True)
+            figures = figures | {f"dev_{name}": value for name, value in measured.items()}
+        perplexity = figures.get("dev_perplexity")
+        if perplexity is None or perplexity < (progress.best_perplexity or math.inf):
+            progress.best_perplexity = perplexity
+            save_for_use(model, self._directory / MODEL_FILE)
+
+        pairs = self._corpus.pairs("dev" if self._dev else "train")
+        samples = list(itertools.islice(pairs, _SAMPLE_HEADLINES))
+        articles = [Article(pair.sentences, pair.style) for pair in samples]
+        written = model.writer.write(articles, 1, Controls(), len(articles))
+        headlines = [found[0].text if found else "" for found in written]
+        board.write_evaluation(self._directory / "logs", self._step(), figures, samples, headlines)
+        epoch = progress.epoch + progress.batch / len(self._training)
+        speed = (
+            self._step()
+            * self._training.pairs_per_epoch
+            / len(self._training)
+            / progress.training_seconds
+        )
+        figures = {"epoch": epoch, "step": self._step(), "articles_per_second": speed, **figures}
+        progress.history.append(figures)
+        write_json(self._directory / HISTORY_FILE, progress.history)
+        shown = (
+            "epoch",
+            "perplexity",
+            "dev_perplexity",
+            "dev_gate_accuracy",
+            "articles_per_second",
+        )
+        _log.info(", ".join(f"{name} {figures[name]:.4g}" for name in shown if name in figures))
+
+    def _should_stop(self) -> bool:
+        return bool(self._stop.signal) or time.monotonic() >= self._deadline
+
+    def _step(self) -> int:
+        return int(self._model.optimizer.iterations)
+
+    def _variables(self) -> list[Any]:
+        """The weights, dropout's random state and Adam's moments."""
+        metrics = {id(variable) for variable in self._model.metrics_variables}
+        own = [variable for variable in self._model.variables if id(variable) not in metrics]
+        return own + self._model.optimizer.variables
+
+    def _save(self) -> None:
+        save_checkpoint(self._checkpoint, self._progress, self._variables())
+
+    def _save_and_tell(self) -> None:
+        self._save()
+        _log.info("Checkpoint at step %d.", self._step())

@@ -1,0 +1,167 @@
+"""What a training run can be told, and the presets that fill in the rest."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+from qhg.errors import InputError
+
+MODELS = ("daseq2seq_copy", "daseq2seq")
+SCHEDULES = ("constant", "cosine")
+SELF_ATTENTIONS = ("distributed", "global", "none")
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "embedding_dim": 300,
+        "hidden_dim": 600,
+        "output_size": 0,
+        "max_words": 2500,
+        "epochs": 16,
+        "learning_rate": 0.001,
+        "schedule": "constant",
+    },
+    "small": {
+        "embedding_dim": 128,
+        "hidden_dim": 128,
+        "output_size": 15_000,
+        "max_words": 250,
+        "epochs": 5,
+    },
+    "tiny": {
+        "embedding_dim": 32,
+        "hidden_dim": 32,
+        "output_size": 2000,
+        "max_words": 120,
+        "epochs": 3,
+        "batch_size": 16,
+        "learning_rate": 0.005,
+    },
+}
+# A copying model finds most words in the article, so a smaller output layer loses nothing.
+_SMALL_COPY_OUTPUT_SIZE = 4000
+_FINE_TUNING = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
+_RECIPE = {
+    "batch_size": 64,
+    "learning_rate": 0.002,
+    "schedule": "cosine",
+}
+
+
+def _setting(meaning: str, default: Any = None, *, of_model: bool = False) -> Any:
+    return dataclasses.field(default=default, metadata={"help": meaning, "of_model": of_model})
+
+
+def _model_setting(meaning: str) -> Any:
+    return _setting(meaning, of_model=True)
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingSettings:
+    """Each field is a flag of `qhg train`. A field left at None takes the preset's value."""
+
+    model: str = _setting(f"One of {', '.join(MODELS)}. The second is the paper's.", MODELS[0])
+    preset: str = _setting(f"One of {', '.join(PRESETS)}.", "small")
+    init_from: str | None = _setting("Fine-tunes this model: `bundled`, a folder or a file.")
+    epochs: int | None = _setting("Passes over the training split.")
+    max_minutes: float | None = _setting("Saves and stops after this long; run again to go on.")
+    checkpoint_minutes: float = _setting("Time between checkpoints within an epoch.", 5.0)
+    seed: int = _setting("Seeds weights, dropout, batches and word2vec (on one thread).", 0)
+    batch_size: int | None = _setting("Pairs in a step.")
+    learning_rate: float | None = _setting("Adam's rate, or its peak under the cosine schedule.")
+    schedule: str | None = _setting(f"One of {', '.join(SCHEDULES)}.")
+    embeddings: str | None = _setting("A word2vec file to use in place of training one.")
+    word2vec_epochs: int = _setting("0 starts the embeddings at random.", 5)
+    style_weights: str = _setting(
+        "How often an epoch shows each style: editor=2,statement=0.5.", ""
+    )
+
+    embedding_dim: int | None = _model_setting("Width of the word vectors.")
+    hidden_dim: int | None = _model_setting("Width of each encoder GRU; the decoder has twice it.")
+    output_size: int | None = _model_setting("Words the decoder can write; 0 for all of them.")
+    max_words: int | None = _model_setting("How many of an article's words are read.")
+    dropout: float | None = _setting("Dropout rate; 0.2, or the fine-tuned model's.")
+    self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
+    similarity: str | None = _model_setting("η in equation 11: bilinear, dot or tanh.")
+    scale_self_attention: bool | None = _model_setting("Scales equation 11's sum.")
+    vocabulary_gate: bool | None = _model_setting("Gates question words from generic ones.")
+    gate_loss: str | None = _model_setting("full, or literal for equation 20 as printed.")
+    styles: bool | None = _model_setting("Conditions the decoder on each pair's style.")
+    traits: bool | None = _model_setting(
+        "Learns to follow a headline's support, length and ending."
+    )
+    word_features: bool | None = _model_setting("Reads each word's count, rarity, place and class.")
+    salience_weight: float | None = _model_setting("Weight of foretelling which words get copied.")
+
+    def __post_init__(self) -> None:
+        choices = {
+            "model": MODELS,
+            "preset": tuple(PRESETS),
+            "schedule": SCHEDULES,
+            "self_attention": SELF_ATTENTIONS,
+        }
+        for name, allowed in choices.items():
+            if getattr(self, name) not in (*allowed, None):
+                raise InputError(f"{name} must be one of {', '.join(allowed)}.")
+        positive = "epochs max_minutes checkpoint_minutes batch_size learning_rate".split()
+        for name in (*positive, "embedding_dim", "hidden_dim", "max_words"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} must be above 0, not {value}.")
+        for name in ("seed", "word2vec_epochs", "output_size", "salience_weight"):
+            if (value := getattr(self, name)) is not None and not value >= 0:
+                raise InputError(f"{name} must be 0 or more, not {value}.")
+        if self.dropout is not None and not 0 <= self.dropout < 1:
+            raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
+        if self.init_from and (
+            fixed := [*self._architecture(), *["embeddings"] * bool(self.embeddings)]
+        ):
+            raise InputError(
+                f"{', '.join(fixed)} cannot be set with init_from, whose model has its own."
+            )
+        self.weight_of_style()
+
+    def resolved(self) -> Self:
+        """Returns a copy with the preset's values, or those for fine-tuning, filled in."""
+        defaults = _RECIPE | (_FINE_TUNING if self.init_from else PRESETS[self.preset])
+        if self.model == "daseq2seq_copy" and self.preset == "small" and not self.init_from:
+            defaults["output_size"] = _SMALL_COPY_OUTPUT_SIZE
+        missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return dataclasses.replace(self, **missing)
+
+    def model_arguments(self) -> dict[str, Any]:
+        """The keyword arguments of `DASeq2Seq`."""
+        arguments = self._architecture() | {"copy": self.model == "daseq2seq_copy"}
+        if self.dropout is not None:
+            arguments["dropout"] = self.dropout
+        if self.self_attention == "none":
+            arguments["self_attention"] = None
+        return arguments | {"output_size": self.output_size or None}
+
+    def _architecture(self) -> dict[str, Any]:
+        names = (field.name for field in dataclasses.fields(self) if field.metadata["of_model"])
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def weight_of_style(self) -> dict[str, float]:
+        try:
+            entries = (entry.rsplit("=", 1) for entry in self.style_weights.split(",") if entry)
+            weights = {style.strip(): float(weight) for style, weight in entries}
+            if all(0 <= weight < math.inf for weight in weights.values()):
+                return weights
+        except ValueError:
+            pass
+        raise InputError(
+            f"style_weights must look like editor=2,statement=0.5, not {self.style_weights!r}."
+        )
+
+    def differences(self, earlier: Mapping[str, Any]) -> list[str]:
+        """Describes what rules out resuming a run that had the `earlier` settings."""
+        may_change = ("epochs", "max_minutes", "checkpoint_minutes")
+        return [
+            f"{name} was {earlier[name]} and is now {value}"
+            for name, value in dataclasses.asdict(self).items()
+            if name not in may_change and earlier.get(name, value) != value
+        ]
+
+    def as_flags(self) -> list[str]:
+        given = dataclasses.asdict(self).items()
+        return [f"--{name}={value}" for name, value in given if value not in (None, "")]
