@@ -83,7 +83,8 @@ def _scan_lanes(
 
         return steps.state, gradient
 
-    return run(inputs, *map(ops.convert_to_tensor, kernels))
+    # A custom gradient takes tensors, and converting an eager variable leaves it a variable.
+    return run(inputs, *(kernel * 1 for kernel in kernels))
 
 
 def _outer_sum(left: Tensor, right: Tensor) -> Tensor:

@@ -257,18 +257,22 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         return total / ops.maximum(ops.sum(real), 1.0)
 
     def for_corpus(self, corpus: Corpus, dropout: float | None = None) -> Self:
-        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts.
+        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts."""
+        return self.with_vocabulary(self.vocabulary.adapted_to(corpus.vocabulary), dropout)
+
+    def with_vocabulary(self, vocabulary: Vocabulary, dropout: float | None = None) -> Self:
+        """Returns a copy for a vocabulary that has the same question words.
 
         Each new style starts as this model's default style, and each new word as `<UNK>`.
         """
-        vocabulary = self.vocabulary.adapted_to(corpus.vocabulary)
         settings = {name: getattr(self, name) for name in _SETTINGS}
-        model = type(self)(
-            vocabulary, **settings | ({} if dropout is None else {"dropout": dropout})
-        )
-        word_ids, style_ids = np.arange(len(vocabulary)), np.arange(len(vocabulary.styles))
-        word_ids[len(self.vocabulary) :] = UNK_ID
-        style_ids[len(self.vocabulary.styles) :] = self.vocabulary.style_id(None)
+        settings["dropout"] = self.dropout if dropout is None else dropout
+        model, known = type(self)(vocabulary, **settings), self.vocabulary
+        word_ids = np.array([known.word_id(word) for word in vocabulary.words])
+        style_ids = [
+            known.style_id(name if name in known.style_names else None)
+            for name in vocabulary.style_names
+        ]
         outputs = self.output_words.output_ids[word_ids[model.output_words.word_ids]]
         outputs[outputs == NO_WORD] = self.output_words.output_ids[UNK_ID]
         generic = outputs[self.decoder.question_size :] - self.decoder.question_size

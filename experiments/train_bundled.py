@@ -1,0 +1,77 @@
+"""Trains the bundled Chinese model. Run it again after a stop, and it goes on from there.
+
+python -m experiments.train_bundled --corpus_dir=corpora/zh --output=qhg/pretrained/zh.keras
+"""
+
+import dataclasses
+import itertools
+from pathlib import Path
+
+import joblib
+from absl import app, flags
+
+import qhg
+from experiments import inner_questions
+from qhg.data import word_vectors
+from qhg.data.corpus import MANIFEST
+from qhg.data.readers import read_rows
+from qhg.models import storage
+from qhg.training.checkpoint import read_progress
+from qhg.training.run import CHECKPOINT_FILE
+
+_CORPUS_DIR = flags.DEFINE_string(
+    "corpus_dir", None, "Holds train, dev, test and plain .jsonl.gz.", required=True
+)
+_WORK_DIR = flags.DEFINE_string("work_dir", "runs/bundled", "Keeps each finished stage.")
+_OUTPUT = flags.DEFINE_string("output", "runs/bundled/zh.keras", "The model, ready to ship.")
+_MAX_MINUTES = flags.DEFINE_float("max_minutes", None, "Saves and stops after this long.")
+
+EMBEDDING_DIM = 160
+RECIPE = {
+    "embedding_dim": EMBEDDING_DIM,
+    "hidden_dim": 128,
+    "output_size": 4000,
+    "max_words": 220,
+    "epochs": 4,
+    "style_weights": "editor=1.5",
+}
+
+
+def prepared(corpus_dir: Path, directory: Path) -> qhg.Corpus:
+    if (directory / MANIFEST).exists():
+        return qhg.Corpus.load(directory)
+    files = [corpus_dir / "train.jsonl.gz", corpus_dir / "plain.jsonl.gz"]
+    mined = inner_questions.inner_question_pairs(read_rows(files, plain_format="jsonl"))
+    return qhg.prepare(
+        itertools.chain(files, mined),
+        dev=corpus_dir / "dev.jsonl.gz",
+        test=corpus_dir / "test.jsonl.gz",
+        output_dir=directory,
+        vocabulary_size=40_000,
+        max_headline_words=32,
+    )
+
+
+def without_inner_questions(model: qhg.DASeq2Seq) -> qhg.DASeq2Seq:
+    """That style is there to teach the others, and is not one to offer users."""
+    styles = [style for style in model.vocabulary.styles if style.name != inner_questions.STYLE]
+    return model.with_vocabulary(dataclasses.replace(model.vocabulary, styles=styles))
+
+
+def main(_: list[str]) -> None:
+    work = Path(_WORK_DIR.value)
+    corpus = prepared(Path(_CORPUS_DIR.value), work / "corpus")
+    vectors = work / "word2vec.bin"
+    if not vectors.exists():
+        trained = word_vectors.train_word2vec(corpus, EMBEDDING_DIM, workers=joblib.cpu_count())
+        word_vectors.save_word_vectors(trained, vectors)
+    model = qhg.train(
+        corpus, work / "model", embeddings=str(vectors), max_minutes=_MAX_MINUTES.value, **RECIPE
+    )
+    if read_progress(work / "model" / CHECKPOINT_FILE).epoch == RECIPE["epochs"]:
+        storage.save_for_use(without_inner_questions(model), work / "full.keras")
+        storage.shrink(work / "full.keras", _OUTPUT.value)
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,1 @@
+"""One module a command. Each has `define(flags)` and `run(flags)`, and defines nothing globally."""

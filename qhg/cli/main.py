@@ -1,0 +1,90 @@
+"""The `qhg` program: picks the command, parses its flags, and reports mistakes in one line."""
+
+import importlib
+import logging
+import os
+import sys
+import textwrap
+from collections.abc import Sequence
+from types import ModuleType
+
+from absl import flags as absl_flags
+
+import qhg
+from qhg.errors import InputError
+
+COMMANDS = {
+    "generate": "Write headlines for articles.",
+    "explain": "Show where a headline came from, as a page or a picture.",
+    "prepare": "Segment and split pairs of articles and headlines.",
+    "train": "Train or fine-tune a model on a prepared corpus.",
+    "evaluate": "Score headlines against real ones.",
+}
+_HELP_FLAGS = {"-h", "--help", "--helpfull", "--helpshort"}
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name in {*_HELP_FLAGS, "help", "--version"}:
+        print(f"qhg {qhg.__version__}" if name == "--version" else _usage())
+        return 0
+    try:
+        _run(name, arguments)
+    except (InputError, absl_flags.Error) as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again on closing the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    if name not in COMMANDS:
+        raise InputError(f"Unknown command {name!r}. Choose from: {', '.join(COMMANDS)}.")
+    command = importlib.import_module(f"qhg.cli.{name}")
+    flags = absl_flags.FlagValues()
+    command.define(flags)
+    if _HELP_FLAGS.intersection(arguments):
+        print(_command_help(name, command, flags))
+        return
+    try:
+        _, *stray = flags([name, *arguments])
+    except UnicodeDecodeError as error:
+        raise InputError("The flag file is not UTF-8 text.") from error
+    if stray:
+        raise InputError(f"Unexpected argument {stray[0]!r}. Name a file with a flag: see --help.")
+    _send_notes_to_standard_error()
+    command.run(flags)
+
+
+def _usage() -> str:
+    listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    return f"Usage: qhg COMMAND [flags]\n\n{listing}\n\nRun `qhg COMMAND --help` for its flags."
+
+
+def _command_help(name: str, command: ModuleType, flags: absl_flags.FlagValues) -> str:
+    lines = [f"Usage: qhg {name} [flags]", "", str(command.__doc__).strip(), ""]
+    for flag in map(flags.__getitem__, flags):
+        default = "" if flag.default in (None, "", []) else f" Default: {flag.default}."
+        lines += [
+            f"  --{flag.name}",
+            textwrap.indent(textwrap.fill(flag.help + default, 90), " " * 6),
+        ]
+    return "\n".join([*lines, "  --flagfile", "      Reads more flags from a file, one a line."])
+
+
+def _send_notes_to_standard_error() -> None:
+    log = logging.getLogger("qhg")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+def _fail(message: str) -> int:
+    print(f"qhg: {message}", file=sys.stderr)
+    return 1

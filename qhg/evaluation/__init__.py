@@ -1,0 +1,1 @@
+"""Scores for generated headlines. Nothing here imports TensorFlow."""
