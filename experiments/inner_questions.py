@@ -7,7 +7,7 @@ Published question headlines are scarce; these teach the decoder more of how que
 import re
 from collections.abc import Iterable, Iterator
 
-from qhg.data.readers import Row
+from qhg.data.readers import ARTICLE, Row
 from qhg.text.cleaning import clean
 from qhg.text.punctuation import QUESTION_MARK, is_balanced
 from qhg.text.sentences import split_sentences
@@ -32,7 +32,7 @@ def _bigrams(text: str) -> set[str]:
 
 def inner_question_pairs(rows: Iterable[Row]) -> Iterator[dict[str, str]]:
     for row in rows:
-        sentences = split_sentences(clean(row.text("article")))
+        sentences = split_sentences(clean(row.text(ARTICLE)))
         for index, sentence in enumerate(sentences):
             question = _LEAD_IN.sub("", sentence.strip())
             if not _could_be_headline(question):

@@ -41,7 +41,7 @@ def prepared(corpus_dir: Path, directory: Path) -> qhg.Corpus:
     if (directory / MANIFEST).exists():
         return qhg.Corpus.load(directory)
     files = [corpus_dir / "train.jsonl.gz", corpus_dir / "plain.jsonl.gz"]
-    mined = inner_questions.inner_question_pairs(read_rows(files, plain_format="jsonl"))
+    mined = inner_questions.inner_question_pairs(read_rows(files))
     return qhg.prepare(
         itertools.chain(files, mined),
         dev=corpus_dir / "dev.jsonl.gz",

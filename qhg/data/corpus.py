@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
-from qhg.data.readers import read_rows
+from qhg.data.readers.streams import open_text
 from qhg.data.statistics import Statistics
 from qhg.errors import InputError
 from qhg.files import PathLike, check_format_version, write_json
@@ -69,8 +69,7 @@ class Corpus:
     def pairs(self, split: str) -> Iterator[Pair]:
         if not self.size(split):
             raise InputError(f"The corpus in {self.directory} has no {split} pairs.")
-        rows = read_rows(self.directory / split_file(split), plain_format="jsonl")
-        return (Pair.from_record(row.fields) for row in rows)
+        return _stored_pairs(self.directory / split_file(split))
 
     def dataset(
         self,
@@ -94,3 +93,11 @@ class Corpus:
         encoder = ExampleEncoder(vocabulary or self.vocabulary, max_words)
         shuffle = split == "train" if shuffle is None else shuffle
         return Batches(self.pairs(split), encoder, batch_size).dataset(seed if shuffle else None)
+
+
+def _stored_pairs(path: Path) -> Iterator[Pair]:
+    with open_text(str(path), "utf-8") as lines:
+        try:
+            yield from (Pair.from_record(json.loads(line)) for line in lines)
+        except (json.JSONDecodeError, KeyError) as error:
+            raise InputError(f"{path} is damaged. Run `qhg prepare` again.") from error

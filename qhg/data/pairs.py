@@ -5,7 +5,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, Self
 
-from qhg.text.segmentation import segment_article, segment_headline
+from qhg.text.cleaning import clean, clean_headline
+from qhg.text.language import is_traditional, simplified
+from qhg.text.segmentation import segment, segment_sentences
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,7 +22,10 @@ class Pair:
 
     @classmethod
     def from_text(cls, article: str, headline: str, style: str) -> Self:
-        return cls(article, headline, style, segment_article(article), segment_headline(headline))
+        body, head = clean(article), clean_headline(headline)
+        if is_traditional(body):
+            body, head = simplified(body), simplified(head)
+        return cls(article, headline, style, segment_sentences(body), segment(head))
 
     @property
     def article_length(self) -> int:

@@ -1,4 +1,4 @@
-"""`prepare`: reads, segments, filters and splits pairs, and counts their vocabulary (section 5.1)."""
+"""`prepare`: segments, filters and splits pairs, and counts their vocabulary (section 5.1)."""
 
 import contextlib
 import dataclasses
@@ -10,17 +10,30 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import joblib
 from tqdm.auto import tqdm
 
 from qhg.data.corpus import MANIFEST, SPLITS, Corpus, split_file
 from qhg.data.pairs import Pair
-from qhg.data.readers import Row, Source, read_rows, require_field
+from qhg.data.readers import (
+    ARTICLE,
+    HEADLINE,
+    STYLE,
+    BadRow,
+    BadRows,
+    Column,
+    Row,
+    Source,
+    files_of,
+    read_rows,
+)
 from qhg.data.splitting import PairKey, assign_splits
 from qhg.data.statistics import Statistics
 from qhg.errors import InputError
 from qhg.files import PathLike
+from qhg.text.language import is_foreign
 from qhg.text.question_words import default_question_words, read_question_words
 from qhg.text.segmentation import LANGUAGES
 from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter
@@ -49,13 +62,24 @@ class _LengthFilter:
                 self.max_headline_words,
             ),
         ):
-            if not length:
-                return f"no {part}"
-            if length < low:
-                return f"{part} under {low} words"
+            if length < max(low, 1):
+                return f"{part} under {max(low, 1)} words"
             if length > high:
                 return f"{part} over {high} words"
         return None
+
+
+@dataclasses.dataclass(frozen=True)
+class _Columns:
+    article: Column
+    headline: Column
+    style: Column
+    required: tuple[Column, ...]
+
+    @classmethod
+    def named(cls, article: str | None, headline: str | None, style: str | None) -> Self:
+        columns = ARTICLE.or_called(article), HEADLINE.or_called(headline), STYLE.or_called(style)
+        return cls(*columns, required=columns if style else columns[:2])
 
 
 def prepare(
@@ -67,21 +91,26 @@ def prepare(
     vocabulary_size: int = 60_000,
     language: str = "zh",
     question_words: PathLike | Sequence[str] | None = None,
-    style_column: str = "kind",
+    style_column: str | None = None,
     min_article_words: int = 20,
     max_article_words: int = 2000,
     min_headline_words: int = 3,
     max_headline_words: int = 25,
     encoding: str = "utf-8",
     seed: int = 0,
+    format: str | None = None,
+    article_column: str | None = None,
+    headline_column: str | None = None,
+    strict: bool = False,
 ) -> Corpus:
     """Writes a prepared corpus to `output_dir` and returns it. The defaults are the paper's.
 
     Args:
-        input: a file, a list of files, or dicts with `article` and `headline`.
+        input: a file, a folder, a DataFrame, or a list of files or dicts; see docs/formats.md.
         dev, test: the same. Without either, `input` is split 80/10/10 by `seed`.
         question_words: a file or a list that replaces the built-in question vocabulary.
-        style_column: the field that holds each pair's style label.
+        style_column: the field that holds each pair's style label; by default `kind`, if present.
+        strict: stops at the first bad row, which is otherwise reported and skipped.
     """
     if language not in LANGUAGES:
         raise InputError(f"Unsupported language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
@@ -98,12 +127,13 @@ def prepare(
     directory = Path(output_dir)
     _check_output_dir(directory, sources.values())
 
-    statistics = Statistics()
+    columns = _Columns.named(article_column, headline_column, style_column)
+    statistics, bad_rows = Statistics(), BadRows(strict)
     with _scratch_beside(directory) as scratch:
         keys = {}
         for name, source in sources.items():
-            rows = read_rows(source, plain_format="qhg", encoding=encoding)
-            pairs = _usable_pairs(rows, style_column, lengths, statistics)
+            rows = read_rows(source, columns.required, format=format, encoding=encoding)
+            pairs = _usable_pairs(rows, columns, lengths, statistics, bad_rows)
             keys[name] = _spool(pairs, scratch / name)
             if not keys[name]:
                 raise InputError(_nothing_usable(name, source, statistics))
@@ -125,9 +155,7 @@ def _check_output_dir(directory: Path, sources: Iterable[Source]) -> None:
     """Only an earlier corpus may be replaced, and never one that is being read."""
     if directory.exists() and not directory.is_dir():
         raise InputError(f"{directory} is a file; output_dir must be a folder.")
-    listed = (source if isinstance(source, list | tuple) else [source] for source in sources)
-    items = itertools.chain.from_iterable(listed)
-    inputs = {Path(item).resolve() for item in items if isinstance(item, str | os.PathLike)}
+    inputs = {file.resolve() for source in sources for file in files_of(source)}
     for path in (directory / split_file(split) for split in SPLITS):
         if path.resolve() in inputs or (path.exists() and not (directory / MANIFEST).exists()):
             raise InputError(f"Preparing would overwrite {path}. Choose another output_dir.")
@@ -142,29 +170,48 @@ def _scratch_beside(directory: Path) -> Iterator[Path]:
 
 
 def _nothing_usable(name: str, source: Source, statistics: Statistics) -> str:
-    described = os.fspath(source) if isinstance(source, str | os.PathLike) else f"The {name}"
+    given = source if isinstance(source, list | tuple) else [source]
+    paths = [os.fspath(item) for item in given if isinstance(item, str | os.PathLike)]
     reasons = "; ".join(f"{reason}: {count}" for reason, count in statistics.dropped.items())
-    return f"{described} has no usable pairs ({reasons or 'it is empty'})."
+    return f"{', '.join(paths) or 'The ' + name} has no usable pairs ({reasons or 'it is empty'})."
 
 
 def _usable_pairs(
-    rows: Iterable[Row], style_column: str, lengths: _LengthFilter, statistics: Statistics
+    rows: Iterable[Row],
+    columns: _Columns,
+    lengths: _LengthFilter,
+    statistics: Statistics,
+    bad_rows: BadRows,
 ) -> Iterator[Pair]:
     def texts() -> Iterator[tuple[str, str, str]]:
-        for row in require_field(require_field(rows, "article"), "headline"):
-            article = row.text("article")
-            if row.malformed:
-                statistics.dropped["not article<TAB><TAB>headline"] += 1
-            elif len(article) > _MAX_CHARACTERS_PER_WORD * lengths.max_article_words:
+        for row in rows:
+            try:
+                article, headline, style = _texts_of(row, columns)
+            except BadRow as error:
+                statistics.dropped["unreadable" if row.problem else str(error)] += 1
+                bad_rows.report(row.where, str(error))
+                continue
+            if len(article + headline) > _MAX_CHARACTERS_PER_WORD * lengths.max_article_words:
                 statistics.dropped[f"article over {lengths.max_article_words} words"] += 1
             else:
-                yield article, row.text("headline"), row.label(style_column) or UNLABELLED_STYLE
+                yield article, headline, style
 
     for pair in tqdm(_segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
         if objection := lengths.objection(pair):
             statistics.dropped[objection] += 1
+        elif is_foreign("".join(map("".join, pair.sentences))):
+            statistics.dropped["not in Chinese"] += 1
         else:
             yield pair
+
+
+def _texts_of(row: Row, columns: _Columns) -> tuple[str, str, str]:
+    article, headline = row.text(columns.article), row.text(columns.headline)
+    if row.plain is not None or not headline:
+        raise BadRow("no headline")
+    if not article:
+        raise BadRow("no article")
+    return article, headline, row.label(columns.style) or UNLABELLED_STYLE
 
 
 def _segment_task(texts: list[tuple[str, str, str]]) -> list[Pair]:

@@ -1,8 +1,8 @@
 """Measurable traits of a headline, which a model learns to follow and is then asked for.
 
 Published headlines often say more than their article, or end in a stock question. Dropping those
-pairs wastes scarce data, and imitating them teaches a model to invent. So training tells the decoder
-what kind of headline it is reading, and generation asks for the good kind.
+pairs wastes scarce data, and imitating them teaches a model to invent. So training tells the
+decoder what kind of headline it is reading, and generation asks for the good kind.
 """
 
 import itertools

@@ -1,30 +1,29 @@
 """An article made ready for a model, or refused with the reason."""
 
 import dataclasses
-import re
 from typing import Self
 
 from qhg.data.encoding import marked_words
 from qhg.errors import InputError
-from qhg.text.cleaning import HAN
-from qhg.text.segmentation import segment_article
+from qhg.text.cleaning import clean
+from qhg.text.language import is_foreign, is_traditional, simplified
+from qhg.text.segmentation import segment_sentences
 
 MAX_ARTICLE_CHARACTERS = 1_000_000
-
-_HAN_CHARACTER = re.compile(f"[{HAN}]")
-_KANA = re.compile("[\u3041-\u30fa]")
-# Shorter texts are too short to judge, and Chinese about software can be mostly Latin letters.
-_LETTERS_TO_JUDGE = 20
-_LEAST_HAN_SHARE = 0.05
-_MOST_KANA_SHARE = 0.3
 
 
 @dataclasses.dataclass(frozen=True)
 class Article:
-    """Cleaned and segmented sentences, and the style of headline wanted (None for the default)."""
+    """Cleaned and segmented sentences, always in Simplified characters.
+
+    Attributes:
+        style: the style of headline wanted; None for the model's default.
+        traditional: the cleaned text as it was given, if that was in Traditional characters.
+    """
 
     sentences: list[list[str]]
     style: str | None = None
+    traditional: str | None = None
 
     @classmethod
     def from_text(cls, text: str, style: str | None = None) -> Self:
@@ -34,16 +33,13 @@ class Article:
             raise InputError(
                 f"The article is over the limit of {MAX_ARTICLE_CHARACTERS:,} characters."
             )
-        sentences = segment_article(text)
-        if not sentences:
-            raise InputError("The article is blank.")
-        letters = "".join(filter(str.isalpha, "".join(map("".join, sentences))))
-        if len(letters) >= _LETTERS_TO_JUDGE and (
-            len(_HAN_CHARACTER.findall(letters)) < _LEAST_HAN_SHARE * len(letters)
-            or len(_KANA.findall(letters)) > _MOST_KANA_SHARE * len(letters)
-        ):
+        text = clean(text)
+        if is_foreign(text):
             raise InputError("The article is not in Chinese, which is the model's language.")
-        return cls(sentences, style)
+        traditional = text if is_traditional(text) else None
+        if not (sentences := segment_sentences(simplified(text) if traditional else text)):
+            raise InputError("The article is blank.")
+        return cls(sentences, style, traditional)
 
     @property
     def length(self) -> int:

@@ -9,6 +9,9 @@ from qhg.errors import InputError
 from qhg.text.cleaning import clean
 from qhg.text.punctuation import is_balanced
 
+DEFAULT_BATCH_SIZE = 32
+NO_HEADLINE = "No headline meets the controls. Raise max_characters, or ask for fewer words."
+
 MAX_CHARACTERS = 200
 MAX_CANDIDATES = 50
 MAX_BEAM_SIZE = 100
@@ -22,7 +25,7 @@ class Controls:
     Attributes:
         prefix: the headline's opening.
         must_include: words or phrases that it must hold.
-        must_exclude: words or phrases that it must not hold, even within a word, in any letter case.
+        must_exclude: what it must not hold, even within a word, in any letter case.
         max_characters: its greatest length, counting punctuation and spaces.
         beam_size: hypotheses kept in each search; 1 is greedy.
         length_penalty: a hypothesis scores its log probability / length ** length_penalty.

@@ -110,15 +110,41 @@ def rescore(
 
 def best_distinct(candidates: Sequence[Candidate], count: int, diverse: bool) -> list[Candidate]:
     """The best `count`, best first. If `diverse`, near copies of a better one only fill gaps."""
-    chosen: list[Candidate] = []
-    passed_over = []
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
-        if len(chosen) == count:
-            break
+    distinct, near_copies = _part_near_copies(candidates, diverse)
+    return _best_first((distinct + near_copies)[:count])
+
+
+def count_distinct(candidates: Sequence[Candidate], diverse: bool) -> int:
+    return len(_part_near_copies(candidates, diverse)[0])
+
+
+def filled_up(candidates: Sequence[Candidate], extra: Sequence[Candidate]) -> list[Candidate]:
+    """Adds another search's new texts, scored no higher than the best of `candidates`."""
+    known = {candidate.text for candidate in candidates}
+    ceiling = max((candidate.score for candidate in candidates), default=math.inf)
+    new = (each for each in _best_first(extra) if each.text not in known)
+    return [
+        *candidates,
+        *(dataclasses.replace(each, score=min(each.score, ceiling)) for each in new),
+    ]
+
+
+def _best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _part_near_copies(
+    candidates: Sequence[Candidate], diverse: bool
+) -> tuple[list[Candidate], list[Candidate]]:
+    distinct, near_copies, seen = [], [], []
+    for candidate in _best_first(candidates):
         own = _character_pairs(candidate.text)
-        close = (_similarity(own, _character_pairs(other.text)) > _TOO_SIMILAR for other in chosen)
-        (passed_over if diverse and any(close) else chosen).append(candidate)
-    return sorted((chosen + passed_over)[:count], key=lambda candidate: -candidate.score)
+        if diverse and any(_similarity(own, other) > _TOO_SIMILAR for other in seen):
+            near_copies.append(candidate)
+        else:
+            distinct.append(candidate)
+            seen.append(own)
+    return distinct, near_copies
 
 
 def _character_pairs(text: str) -> Counter[tuple[str, str]]:

@@ -12,8 +12,10 @@ import tensorflow as tf
 from qhg.decoding.lexicon import EXCLUDED, Flag, Lexicon
 from qhg.layers.common import IMPOSSIBLE, Tensor
 
+# Lower than any sound headline's whole score, so that a score shows whether it was paid.
+MALFORMED = -2000.0
+
 _BRACKET_BASE = 16
-_MALFORMED = -30.0
 _REPEATED_WORD = -2.0
 
 
@@ -103,7 +105,7 @@ class Rules:
         )
         same_word = tf.reduce_any(repeats, axis=-1) & self.has(tokens, Flag.CONTENT)
         malformed = (tokens == draft.last) | same_pair | self._is_malformed(draft, tokens)
-        cost = tf.where(malformed, _MALFORMED, tf.where(same_word, _REPEATED_WORD, 0.0))
+        cost = tf.where(malformed, MALFORMED, tf.where(same_word, _REPEATED_WORD, 0.0))
         cost = tf.where(scripted & self.is_forced(draft), 0.0, cost)
         return tf.where(self._is_legal(draft, tokens, scripted), cost, IMPOSSIBLE)
 

@@ -118,8 +118,8 @@ def _shortlist(
 ) -> tuple[Tensor, Tensor]:
     """The likeliest entries and the `needed` ones, with log probabilities; [batch, hypotheses, ·].
 
-    The best entries are nearly always among the best output words or the best copies, so the two are never
-    added up over the whole lexicon.
+    The best entries are nearly always among the best output words or the best copies, so the two
+    are never added up over the whole lexicon.
     """
     size = tf.maximum(_SHORTLIST, beams + 1)
     outputs = tf.shape(words)[-1]

@@ -2,57 +2,37 @@
 
 import dataclasses
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
+import more_itertools
 import numpy as np
 import tensorflow as tf
 
 from qhg.data.encoding import ExampleEncoder, stack_padded
-from qhg.data.traits import Traits
 from qhg.decoding import ranking
+from qhg.decoding.aims import AIMS, UNSUPPORTED_COSTS, Aim
 from qhg.decoding.article import Article
-from qhg.decoding.beam_search import NO_TOKEN, Hypotheses, is_possible
-from qhg.decoding.controls import MAX_CANDIDATES, MAX_CHARACTERS, Controls, check_range
-from qhg.decoding.faithfulness import Evidence
+from qhg.decoding.beam_search import Hypotheses
+from qhg.decoding.brief import Brief
+from qhg.decoding.controls import MAX_CANDIDATES, Controls, check_range
 from qhg.decoding.lexicon import Lexicon, LexiconBuilder
 from qhg.decoding.ranking import Candidate
 from qhg.decoding.search import Decodable, Plan, search
 from qhg.errors import InputError
-from qhg.text.segmentation import join_words
-from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Style, Vocabulary
-
-
-@dataclasses.dataclass(frozen=True)
-class Aim:
-    """One of the searches that run for each article; see `Traits` and `Plan`."""
-
-    support: float
-    cohesion: float
-    stock_count: float
-    length: float
-    opening: int
-    eagerness: float
-
-
-# Chosen on the dev split; see docs/results.md. `length` is a multiple of the style's mean.
-AIMS = (
-    Aim(0.95, 0.6, 1, 1.0, 0, 5.0),
-    Aim(0.95, 0.7, 1, 1.1, 0, 9.0),
-    Aim(0.95, 0.6, 10, 1.0, 0, 3.0),
-    Aim(0.95, 0.6, 1, 1.0, 1, 7.0),
-    Aim(0.95, 0.6, 1, 1.0, 2, 12.0),
-    Aim(0.95, 0.6, 1, 0.9, 3, 5.0),
-)
-UNSUPPORTED_COSTS = (1.0, 5.0)
+from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Vocabulary
 
 # Bounds the memory of one call, whatever the batch size and beam.
 _MOST_HYPOTHESES = 1024
+_MOST_OPENINGS = 8
 
 
 class HeadlineWriter:
-    """Writes for one model, whose output words have the vocabulary ids `output_ids`."""
+    """Writes for one model, whose output words have the vocabulary ids `output_ids`.
+
+    Attributes:
+        aims: the searches that run for each article. Without reranking, only the first does.
+    """
 
     def __init__(
         self,
@@ -62,6 +42,7 @@ class HeadlineWriter:
         max_words: int,
         copy: bool,
     ) -> None:
+        self.aims: Sequence[Aim] = AIMS
         self._vocabulary = vocabulary
         self._max_words = max_words
         self._copy = copy
@@ -78,49 +59,58 @@ class HeadlineWriter:
     def write(
         self, articles: Sequence[Article], count: int, controls: Controls, batch_size: int
     ) -> list[list[Candidate]]:
-        """Up to `count` candidates for each article; none where the controls cannot be met."""
+        """Up to `count` candidates for each article; none where the controls cannot be met.
+
+        The best one does not depend on `count`: a wider search only fills a list that is short.
+        """
         check_range("The number of candidates", count, 1, MAX_CANDIDATES)
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
-        if controls.rerank is None:
-            controls = dataclasses.replace(controls, rerank=self._copy)
-        if controls.rerank:
-            more = range(max(aim.opening for aim in AIMS) + 1, min(count, 12))
-            aims = [*AIMS, *(dataclasses.replace(AIMS[0], opening=opening) for opening in more)]
-            beams = max(controls.beam_size, math.ceil(2 * count / len(aims)))
-        else:
-            # Different words can spell one text, so n texts need more than n hypotheses.
-            aims, beams = [AIMS[0]], max(controls.beam_size, 3 * count - 2)
-        batch_size = min(batch_size, max(_MOST_HYPOTHESES // (len(aims) * beams), 1))
+        rerank = self._copy if controls.rerank is None else controls.rerank
+        controls = dataclasses.replace(controls, rerank=rerank)
+        briefs = [Brief(each, self._vocabulary.style(each.style), controls) for each in articles]
+        aims = self.aims if rerank else self.aims[:1]
+        pools = self.pools(briefs, aims, controls.beam_size, batch_size)
 
-        results: list[list[Candidate]] = [[] for _ in articles]
-        order = sorted(range(len(articles)), key=lambda index: articles[index].length)
-        for start in range(0, len(order), batch_size):
-            indices = order[start : start + batch_size]
-            found = self._write_batch([articles[index] for index in indices], controls, aims, beams)
-            for index, candidates in zip(indices, found, strict=True):
-                results[index] = ranking.best_distinct(candidates, count, bool(controls.rerank))
-        return results
-
-    def _write_batch(
-        self, articles: Sequence[Article], controls: Controls, aims: Sequence[Aim], beams: int
-    ) -> list[list[Candidate]]:
-        styles = [self._vocabulary.style(article.style) for article in articles]
-        evidence = [
-            Evidence(article.sentences, given=[controls.prefix, *controls.must_include])
-            for article in articles
+        short = [
+            row for row, pool in enumerate(pools) if ranking.count_distinct(pool, rerank) < count
         ]
-        lexicons, spellings = zip(
-            *(
-                self._lexicons.build(article.sentences, known, self._max_words, controls)
-                for article, known in zip(articles, evidence, strict=True)
-            ),
-            strict=True,
-        )
-        traits = [[_traits(aim, style, controls) for aim in aims] for style in styles]
+        openings = range(_MOST_OPENINGS if rerank else 1)
+        wider = [dataclasses.replace(aims[0], opening=opening) for opening in openings]
+        # Different words can spell one text, so n texts need more than n hypotheses.
+        beams = max(2 * controls.beam_size, 4 * count // len(wider))
+        more = self.pools([briefs[row] for row in short], wider, beams, batch_size)
+        for row, extra in zip(short, more, strict=True):
+            pools[row] = ranking.filled_up(pools[row], extra)
+        return [
+            list(map(brief.in_own_script, ranking.best_distinct(pool, count, rerank)))
+            for brief, pool in zip(briefs, pools, strict=True)
+        ]
+
+    def pools(
+        self, briefs: Sequence[Brief], aims: Sequence[Aim], beams: int, batch_size: int
+    ) -> list[list[Candidate]]:
+        """Every candidate that the searches find for each brief, scored."""
+        batch_size = min(batch_size, max(_MOST_HYPOTHESES // (len(aims) * beams), 1))
+        order = sorted(range(len(briefs)), key=lambda row: briefs[row].article.length)
+        pools: dict[int, list[Candidate]] = {}
+        for rows in more_itertools.chunked(order, batch_size):
+            found = self._search_batch([briefs[row] for row in rows], aims, beams)
+            pools.update(zip(rows, found, strict=True))
+        return [pools[row] for row in range(len(briefs))]
+
+    def _search_batch(
+        self, briefs: Sequence[Brief], aims: Sequence[Aim], beams: int
+    ) -> list[list[Candidate]]:
+        controls = briefs[0].controls
+        built = [
+            self._lexicons.build(b.article.sentences, b.evidence, self._max_words, b.controls)
+            for b in briefs
+        ]
+        traits = [[aim.traits(b.style, b.max_characters) for aim in aims] for b in briefs]
         plan = Plan(
-            asks_question=np.array([style.asks_question for style in styles]),
-            max_characters=np.array([_limit(style, controls) for style in styles], np.int32),
+            asks_question=np.array([brief.style.asks_question for brief in briefs]),
+            max_characters=np.array([brief.max_characters for brief in briefs], np.int32),
             traits=np.array([[aimed.scaled() for aimed in row] for row in traits]),
             openings=np.array([aim.opening for aim in aims], np.int32),
             eagerness=np.array([aim.eagerness for aim in aims], np.float32),
@@ -128,66 +118,25 @@ class HeadlineWriter:
             beams=np.array(beams, np.int32),
             length_penalty=np.array(controls.length_penalty, np.float32),
         )
-        batch = self._encoder.batch([self._encoder.article(a.sentences, a.style) for a in articles])
-        found = self._run(batch, Lexicon(*map(stack_padded, zip(*lexicons, strict=True))), plan)
+        examples = [self._encoder.article(b.article.sentences, b.style.name) for b in briefs]
+        lexicon = Lexicon(*map(stack_padded, zip(*(arrays for arrays, _ in built), strict=True)))
+        found = self._run(self._encoder.batch(examples), lexicon, plan)
 
-        results = []
-        for row, (style, known) in enumerate(zip(styles, evidence, strict=True)):
-            hypotheses = Hypotheses(*(part[row] for part in found))
-            candidates = self._read(hypotheses, spellings[row], known, traits[row])
+        pools = []
+        for row, brief in enumerate(briefs):
+            own = Hypotheses(*(part[row] for part in found))
+            pool = brief.read(own, built[row][1], traits[row], self._lexicons.framing)
             if controls.rerank:
-                candidates = ranking.rescore(candidates, known, style, self._vocabulary)
-            results.append(candidates)
-        return results
+                pool = ranking.rescore(pool, brief.evidence, brief.style, self._vocabulary)
+            pools.append(pool)
+        return pools
 
     def _run(self, *inputs: Any) -> Hypotheses:
         if self._traced is None:
             signature = tf.nest.map_structure(
-                lambda a: tf.TensorSpec([None] * a.ndim, a.dtype), inputs
+                lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
             )
-            traced = tf.function(
+            self._traced = tf.function(
                 lambda *given: self._search(*given), input_signature=signature, autograph=False
             )
-            self._traced = traced
         return Hypotheses(*(part.numpy() for part in self._traced(*inputs)))
-
-    def _read(
-        self,
-        found: Hypotheses,
-        spellings: Sequence[str],
-        evidence: Evidence,
-        traits: Sequence[Traits],
-    ) -> list[Candidate]:
-        """Keeps the best hypothesis of each text, less the faults that only whole texts show."""
-        candidates: dict[str, Candidate] = {}
-        for index in np.argsort(-found.scores, kind="stable")[: np.sum(is_possible(found.scores))]:
-            tokens = found.tokens[index][found.tokens[index] != NO_TOKEN]
-            words = [spellings[token] for token in tokens[:-1]]
-            text = join_words(words)
-            if text not in candidates and not evidence.absent_numbers(text):
-                candidates[text] = Candidate(
-                    text,
-                    float(found.scores[index]),
-                    evidence.unsupported(words, self._lexicons.framing),
-                    words,
-                    found.log_probabilities[index, : len(tokens)].tolist(),
-                    traits[index * len(traits) // len(found.scores)],
-                )
-        fluent = [
-            c for c in candidates.values() if not ranking.stutters(c.text, evidence.with_given)
-        ]
-        return fluent or list(candidates.values())
-
-
-def _limit(style: Style, controls: Controls) -> int:
-    scripted = len(controls.prefix) + sum(map(len, controls.must_include))
-    return controls.max_characters or min(
-        round(2 * style.mean_characters) + 10 + scripted, MAX_CHARACTERS
-    )
-
-
-def _traits(aim: Aim, style: Style, controls: Controls) -> Traits:
-    # Aiming below the limit leaves room to finish the question.
-    characters = min(aim.length * style.mean_characters, 0.85 * _limit(style, controls))
-    ends_in_question = 1.0 if style.asks_question else math.nan
-    return Traits(aim.support, aim.cohesion, aim.stock_count, ends_in_question, characters)

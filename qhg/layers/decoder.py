@@ -18,8 +18,8 @@ from qhg.layers.common import (
 from qhg.layers.gru import gru_step
 from qhg.layers.pointer import RECENT_WORDS, CopyPointer, Trail, find_trail, slot_matches
 from qhg.layers.scan import scan
+from qhg.text.vocabulary import SIDES
 
-SIDES = ("question", "generic", "copy")
 NO_WORD = -1
 
 _SMALLEST_PROBABILITY = 1e-30
@@ -52,7 +52,8 @@ class VocabularyGateDecoder(keras.Layer):
 
     With `copy`, a `CopyPointer` a_t over the article's words is a third side, τ_t is a softmax over
     the three, and a word's probability sums over the sides that can give it. The GRU also reads the
-    key m_j of the word it last copied, and 13 to 15 read tanh(W [h_t ‖ y_{t−1} ‖ c_t ‖ Σ_j a_tj m_j] + b).
+    key m_j of the word it last copied, and 13 to 15 read
+    tanh(W [h_t ‖ y_{t−1} ‖ c_t ‖ Σ_j a_tj m_j] + b).
 
     Output ids number the question words first, then the generic words. `call` scores a known
     headline; `start` and `step` decode freely.
@@ -302,7 +303,7 @@ class VocabularyGateDecoder(keras.Layer):
         memory: dict[str, Tensor],
         training: bool = False,
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """Returns the input of equations 14 and 15, the gate's log probabilities and the pointer."""
+        """Returns the input of equations 14 and 15, the gate's log probabilities and a_t."""
         word_inputs = ops.concatenate([self.before_output(hidden, training=training), vectors], -1)
         gate_inputs = ops.concatenate([word_inputs, contexts], axis=-1)
         pointed = None
@@ -316,7 +317,7 @@ class VocabularyGateDecoder(keras.Layer):
         return word_inputs, self._gate(gate_inputs), pointed
 
     def _gate(self, inputs: Tensor) -> Tensor:
-        """Equation 13 in log space: with the generic side's logit at 0, the softmax is the sigmoid."""
+        """Equation 13 in log space: with the generic logit at 0, a softmax is the sigmoid."""
         generic = ops.zeros_like(inputs[..., 0], "float32")
         question = copy = generic + IMPOSSIBLE
         if self.question_size or self.copy:

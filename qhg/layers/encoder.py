@@ -24,8 +24,8 @@ class HierarchicalEncoder(keras.Layer):
 
     Call arguments:
         word_vectors: [batch, words, dim].
-        word_ids: [batch, words]. `eos_id` ends a sentence, as does the last word. `eod_id` joins the
-            last sentence. 0 is padding, on the right.
+        word_ids: [batch, words]. `eos_id` ends a sentence, as does the last word. `eod_id` joins
+            the last sentence. 0 is padding, on the right.
 
     Returns a dict:
         word_states: [batch, words, 2 * hidden_dim]; meaningless at padding.

@@ -98,8 +98,8 @@ class LaneGRU(keras.Layer):
         z, r = σ(W x + U h + b)
         h ← (1 − z) ∘ tanh(W_h x + U_h (h ∘ r) + b_h) + z ∘ h
 
-    Call with `inputs` [time, lanes, dim] and `restart` [time, lanes], true where the state is zeroed
-    before that step. Returns states [time, lanes, units]. It equals
+    Call with `inputs` [time, lanes, dim] and `restart` [time, lanes], true where the state is
+    zeroed before that step. Returns states [time, lanes, units]. It equals
     `keras.layers.GRU(reset_after=False)` on each sequence alone.
     """
 

@@ -55,7 +55,7 @@ class CopyPointer(keras.Layer):
     """Points at the article's word to copy next.
 
         m_j = tanh(W h_j + V h_sentence(j) + b)      the key of word j
-        s_j = vᵀ m_j + b_s                           its salience: the log odds that a headline uses it
+        s_j = vᵀ m_j + b_s                           its salience: the log odds of its being used
         a_tj = softmax_j(q_tᵀ m_j + g_tᵀ f_tj)
 
     The query q_t and the weights g_t are linear in the decoder's state. f_tj is s_j with four cues

@@ -14,7 +14,7 @@ def scan(
     output_widths: Sequence[int],
     reverse: bool = False,
 ) -> list[Tensor]:
-    """Runs `state, outputs = step(state, *inputs at t)` and stacks each output [time, lanes, width].
+    """Runs `state, outputs = step(state, *inputs at t)` and stacks outputs to [time, lanes, width].
 
     Args:
         state: [lanes, units].

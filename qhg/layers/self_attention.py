@@ -55,8 +55,8 @@ class DistributedSelfAttention(keras.Layer):
     Args:
         similarity: η(a, b), which is aᵀUb for "bilinear" (the paper's choice), aᵀb for "dot" and
             tanh(aᵀUb) for "tanh". The first two take time linear in the sentences.
-        scaled: divides the sum by (sentences − 1) and by √dim. As the paper writes it, it grows with
-            both, and β tends to fall on one sentence.
+        scaled: divides the sum by (sentences − 1) and by √dim. As the paper writes it, it grows
+            with both, and β tends to fall on one sentence.
     """
 
     def __init__(self, similarity: str = "bilinear", scaled: bool = False, **kwargs: Any) -> None:

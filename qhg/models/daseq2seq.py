@@ -28,7 +28,8 @@ SELF_ATTENTIONS = ("distributed", "global", None)
 
 _SETTINGS = (
     "self_attention vocabulary_gate embedding_dim hidden_dim dropout similarity "
-    "scale_self_attention gate_loss output_size max_words copy styles traits word_features salience_weight"
+    "scale_self_attention gate_loss output_size max_words copy styles traits word_features "
+    "salience_weight"
 ).split()
 
 
@@ -37,7 +38,8 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
     """Reads an article and writes a question headline. The defaults are the paper's.
 
     The dual loss is built in: `compile` needs only an optimizer, and `fit` a `Corpus.dataset`.
-    Calling the model on a batch returns what `VocabularyGateDecoder` does, with β as `importance`.
+    Calling the model on a batch returns what `VocabularyGateDecoder` does, with β as `importance`
+    and `is_unknown` true where a headline's word counts as `<UNK>`.
 
     Args:
         self_attention: "distributed", "global", or None to start the decoder from the summary c.
@@ -53,7 +55,7 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         word_features: gives the encoder each word's count, rarity, position and class.
         salience_weight: the weight of a third loss term, for foretelling which words get copied.
 
-    The last four and `scale_self_attention` go past the paper, and are on only with `copy` unless set.
+    The last four and `scale_self_attention` go past the paper. By default they follow `copy`.
     """
 
     def __init__(
@@ -158,16 +160,18 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         article_vectors, previous_vectors = self.embedding([batch["article"], previous_ids])
         encoded, initial_state, importance = self._encode(batch, article_vectors, training)
         previous_vectors = self.embedding_dropout(previous_vectors, training=training)
+        targets = self._targets(batch)
         outputs = self.decoder(
             previous_vectors + self._manner(batch, training),
-            self._targets(batch),
+            targets,
             initial_state,
             encoded,
             word_slots=batch["article_slots"] if self.copy else None,
             target_slots=batch["headline_slots"] if self.copy else None,
             training=training,
         )
-        return outputs | {"importance": importance}
+        is_unknown = targets == self.output_words.output_ids[UNK_ID]
+        return outputs | {"importance": importance, "is_unknown": is_unknown}
 
     def begin(
         self, batch: dict[str, Tensor], traits: Tensor

@@ -3,22 +3,19 @@
 import functools
 import logging
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, cast, overload
+from typing import Any, cast, overload
 
+from qhg.data.encoding import ExampleEncoder
+from qhg.data.pairs import Pair
 from qhg.decoding.article import Article
-from qhg.decoding.controls import Controls
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE, Controls
 from qhg.decoding.ranking import Candidate
 from qhg.decoding.search import Decodable
 from qhg.decoding.writer import HeadlineWriter
 from qhg.errors import InputError
+from qhg.explaining.explanation import Explanation
 from qhg.models.output_words import OutputWords
 from qhg.text.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from qhg.explaining.explanation import Explanation
-
-DEFAULT_BATCH_SIZE = 32
-NO_HEADLINE = "No headline meets the controls. Raise max_characters, or ask for fewer words."
 
 _log = logging.getLogger(__name__)
 
@@ -76,13 +73,19 @@ class WritesHeadlines:
             )
         return found[0] if single else found
 
-    def explain(self, article: str, *, style: str | None = None, **controls: Any) -> "Explanation":
+    def explain(self, article: str, *, style: str | None = None, **controls: Any) -> Explanation:
         """Writes a headline and shows where it came from; see `Explanation`."""
-        from qhg.explaining.explanation import Explanation  # Generating needs no Matplotlib.
+        best = self.candidates(article, 1, style=style, **controls)[0]
+        return self.explanation_of(Article.from_text(article, style), best)
 
-        read = Article.from_text(article, style)
-        best: Candidate = self.candidates(article, 1, style=style, **controls)[0]
-        return Explanation.of(self, read, best)
+    def explanation_of(self, article: Article, candidate: Candidate) -> Explanation:
+        """Reads `candidate` back through the model, as the search that wrote it saw it."""
+        encoder = ExampleEncoder(self.vocabulary, self.max_words)
+        style = self.vocabulary.style(article.style).name
+        example = encoder.pair(Pair("", "", style, article.sentences, candidate.words))
+        batch = encoder.batch([example | {"aimed_traits": candidate.traits.scaled()}])
+        outputs = {name: values.numpy()[0] for name, values in cast(Any, self)(batch).items()}
+        return Explanation.of(article, candidate, outputs, self.max_words)
 
     @functools.cached_property
     def writer(self) -> HeadlineWriter:

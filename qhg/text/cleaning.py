@@ -4,7 +4,7 @@ import html
 import re
 import string
 
-import bs4
+from lxml import etree
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _WIDE = f"{HAN}\u3001-\u303f\uff01-\uff5e“”‘’…—"
@@ -13,7 +13,7 @@ _BLOCK_TAGS = (
     "article blockquote br dd div dt figure footer h1 h2 h3 h4 h5 h6 header hr li ol p pre "
     "section table td th tr ul"
 ).split()
-_HIDDEN_TAGS = "audio figcaption head iframe noscript script style template video".split()
+_HIDDEN_TAGS = "audio figcaption head iframe nav noscript script style template title video".split()
 _INLINE_TAGS = "a b body em font html i img span strong u".split()
 # Only known tags count as markup, so that "a<b" and "List<String>" stay text.
 _MARKUP = re.compile(
@@ -36,20 +36,41 @@ _NARROW_MARK = re.compile(f"(?<=[{_WIDE}])[,:;!]|[,:;!](?=[{_WIDE}])|\\?(?![A-Za
 _SEGMENTED_SPACES_PER_CHARACTER = 0.25
 
 
+class _VisibleText:
+    """A parser's target. It builds no tree, so nesting costs nothing however deep it goes."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._hidden = 0
+
+    def start(self, tag: str, attributes: object) -> None:
+        self._hidden += tag in _HIDDEN_TAGS
+        self.data("\n" * (tag in _BLOCK_TAGS))
+
+    def end(self, tag: str) -> None:
+        self._hidden -= tag in _HIDDEN_TAGS
+        self.data("\n" * (tag in _BLOCK_TAGS))
+
+    def data(self, text: str) -> None:
+        if not self._hidden:
+            self._pieces.append(text)
+
+    def close(self) -> str:
+        return "".join(self._pieces)
+
+
 def strip_html(text: str) -> str:
     if not _MARKUP.search(text):
         return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    page = bs4.BeautifulSoup(text, "html.parser")
-    for hidden in page.find_all(_HIDDEN_TAGS):
-        hidden.extract()
-    for block in page.find_all(_BLOCK_TAGS):
-        block.insert(0, "\n")
-        block.append("\n")
-    return page.get_text()
+    parser = etree.HTMLParser(target=_VisibleText(), encoding="utf-8", huge_tree=True)
+    parser.feed(re.sub(r"<!\[CDATA\[|\]\]>", "", text).encode())
+    return str(parser.close())
 
 
 def _paragraphs(text: str) -> list[str]:
-    visible = _INVISIBLE.sub("", strip_html(text)).translate(_FOLDED)
+    # The NLPCC corpus marks paragraphs this way.
+    text = strip_html(_INVISIBLE.sub("", text).replace("<Paragraph>", "\n"))
+    visible = _INVISIBLE.sub("", text).translate(_FOLDED)
     return [" ".join(words) for line in visible.splitlines() if (words := line.split())]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import platformdirs
 
-from qhg.text.cleaning import HAN, clean, clean_headline
+from qhg.text.cleaning import HAN
 from qhg.text.punctuation import is_punctuation
 from qhg.text.sentences import split_sentences
 
@@ -25,6 +25,8 @@ _WHOLE_WORD = re.compile(
     r"(?:(?<=\d)(?:[%‰]|[多余]?[百千]?[万亿]+|千(?![克米瓦卡]))|\+{1,2}(?!\w))?)",
     re.ASCII,
 )
+# jieba takes time quadratic in a run of unknown characters. No real sentence is this long.
+_LONGEST_RUN = 2000
 _NAME_DOTS = "·•・"
 _HAN_WORD = re.compile(f"[{HAN}]+")
 _ENDS_LATIN = re.compile(rf"[{_LETTER}0-9%+]$")
@@ -52,20 +54,17 @@ def _jieba() -> Any:
 
 
 @functools.cache
-def _dictionary_tags() -> dict[str, str]:
+def dictionary_tags() -> dict[str, str]:
+    """The part-of-speech tag of each word in jieba's dictionary."""
     with _jieba().get_dict_file() as dictionary:
         fields = dictionary.read().decode("utf-8").split()
     return dict(zip(fields[0::3], fields[2::3], strict=True))
 
 
-def dictionary_tag(word: str) -> str:
-    """The part-of-speech tag in jieba's dictionary, or "" for a word that it lacks."""
-    return _dictionary_tags().get(word, "")
-
-
 def jieba_words(text: str) -> list[str]:
     """Plain jieba, less the white space that it emits as tokens."""
-    return [word for word in _jieba().cut(text) if not word.isspace()]
+    pieces = (text[at : at + _LONGEST_RUN] for at in range(0, len(text), _LONGEST_RUN))
+    return [word for piece in pieces for word in _jieba().cut(piece) if not word.isspace()]
 
 
 def segment(text: str) -> list[str]:
@@ -121,11 +120,7 @@ def join_words(words: Sequence[str]) -> str:
     )
 
 
-def segment_article(text: str) -> list[list[str]]:
-    """Cleans raw text and returns its sentences as lists of words."""
-    sentences = (segment(sentence) for sentence in split_sentences(clean(text)))
+def segment_sentences(text: str) -> list[list[str]]:
+    """Returns the sentences of cleaned text as lists of words."""
+    sentences = map(segment, split_sentences(text))
     return [words for words in sentences if not all(map(is_punctuation, words))]
-
-
-def segment_headline(text: str) -> list[str]:
-    return segment(clean_headline(text))

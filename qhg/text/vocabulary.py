@@ -15,6 +15,8 @@ from qhg.text.sentences import last_clause
 
 MARKERS = ("<pad>", "<UNK>", "<eos>", "<eod>")
 PAD_ID, UNK_ID, EOS_ID, EOD_ID = range(len(MARKERS))
+# Where a headline's word can come from: either part of the vocabulary, or the article.
+SIDES = ("question", "generic", "copy")
 UNLABELLED_STYLE = "default"
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -115,7 +117,7 @@ class Vocabulary:
         """This vocabulary, ready for fine-tuning on the corpus of `other`.
 
         It gains that corpus's styles and default style, and the words that its headlines habitually
-        add, such as a column's name. They are counted as if that corpus were as large as this one's.
+        add, such as a column's name. They are counted as if the two corpora were of one size.
         """
         scale = max(self.pairs / other.pairs, 1)
         least = max(_HABIT_MIN_COUNT, _HABIT_SHARE * other.pairs)

@@ -4,7 +4,7 @@ import enum
 import functools
 
 from qhg.text.punctuation import is_punctuation
-from qhg.text.segmentation import dictionary_tag
+from qhg.text.segmentation import dictionary_tags
 from qhg.text.vocabulary import NUMBER
 
 
@@ -64,7 +64,7 @@ def word_class(word: str) -> WordClass:
         return WordClass.NUMBER
     if word[0].isascii():
         return WordClass.LATIN
-    if not (tag := dictionary_tag(word)):
+    if not (tag := dictionary_tags().get(word)):
         return WordClass.UNLISTED
     return _CLASS_OF_TAG.get(tag[:2], _CLASS_OF_TAG.get(tag[0], WordClass.FUNCTION))
 

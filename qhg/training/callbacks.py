@@ -16,7 +16,7 @@ from qhg.training.checkpoint import Progress
 
 
 class StopRequest:
-    """Turns Ctrl-C and SIGTERM into a stop after the current step. A second one is not held back."""
+    """Turns Ctrl-C and SIGTERM into a stop after the current step. A second one acts at once."""
 
     def __init__(self) -> None:
         self.signal: int | None = None
@@ -66,8 +66,8 @@ class StepKeeper(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         if not math.isfinite(logs["loss"]):
             raise InputError(
-                f"The loss became {logs['loss']} in epoch {self._progress.epoch + 1}. The last good "
-                "checkpoint and model are kept. Try a lower learning_rate in a new model_dir."
+                f"The loss became {logs['loss']} in epoch {self._progress.epoch + 1}. The last "
+                "good checkpoint and model are kept. Try a lower learning_rate in a new model_dir."
             )
         self._progress.batch += 1
         self._progress.training_seconds += time.monotonic() - self._began_at

@@ -1,4 +1,4 @@
-"""`train`: fits a model with the paper's recipe, keeps the best one, and resumes where it stopped."""
+"""`train`: fits a model with the paper's recipe, keeps the best one, and resumes after a stop."""
 
 import contextlib
 import dataclasses
@@ -7,7 +7,7 @@ import logging
 import math
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from qhg.data import word_vectors
 from qhg.data.batches import Batches
 from qhg.data.corpus import Corpus
 from qhg.data.encoding import ExampleEncoder
+from qhg.data.pairs import Pair
 from qhg.decoding.article import Article
 from qhg.decoding.controls import Controls
 from qhg.errors import InputError
@@ -204,9 +205,7 @@ class _Run:
 
         pairs = self._corpus.pairs("dev" if self._dev else "train")
         samples = list(itertools.islice(pairs, _SAMPLE_HEADLINES))
-        articles = [Article(pair.sentences, pair.style) for pair in samples]
-        written = model.writer.write(articles, 1, Controls(), len(articles))
-        headlines = [found[0].text if found else "" for found in written]
+        headlines = self._sample_headlines(samples)
         board.write_evaluation(self._directory / "logs", self._step(), figures, samples, headlines)
         epoch = progress.epoch + progress.batch / len(self._training)
         speed = (
@@ -226,6 +225,11 @@ class _Run:
             "articles_per_second",
         )
         _log.info(", ".join(f"{name} {figures[name]:.4g}" for name in shown if name in figures))
+
+    def _sample_headlines(self, pairs: Sequence[Pair]) -> list[str]:
+        articles = [Article(pair.sentences, pair.style) for pair in pairs]
+        written = self._model.writer.write(articles, 1, Controls(), len(articles))
+        return [found[0].text if found else "" for found in written]
 
     def _should_stop(self) -> bool:
         return bool(self._stop.signal) or time.monotonic() >= self._deadline

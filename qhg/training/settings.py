@@ -103,7 +103,7 @@ class TrainingSettings:
         for name, allowed in choices.items():
             if getattr(self, name) not in (*allowed, None):
                 raise InputError(f"{name} must be one of {', '.join(allowed)}.")
-        positive = "epochs max_minutes checkpoint_minutes batch_size learning_rate".split()
+        positive = ["epochs", "max_minutes", "checkpoint_minutes", "batch_size", "learning_rate"]
         for name in (*positive, "embedding_dim", "hidden_dim", "max_words"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} must be above 0, not {value}.")

@@ -1,0 +1,134 @@
+"""Flags and set-up that several commands share."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from absl import flags as absl_flags
+from absl.flags import FlagValues
+
+from qhg.data.readers import FORMATS, STANDARD_INPUT, files_of
+from qhg.decoding.controls import Controls
+from qhg.errors import InputError
+
+if TYPE_CHECKING:
+    from qhg.models.daseq2seq import DASeq2Seq
+
+# A comma between digits belongs to a number, such as 1,200.
+_LIST_COMMA = re.compile(r"[，、]|(?<!\d),|,(?!\d{3}(?!\d))")
+_DEFINERS: dict[type, Any] = {
+    str: absl_flags.DEFINE_string,
+    int: absl_flags.DEFINE_integer,
+    float: absl_flags.DEFINE_float,
+    bool: absl_flags.DEFINE_boolean,
+    list: absl_flags.DEFINE_multi_string,
+}
+
+
+def add(flags: FlagValues, name: str, kind: Any, default: Any, meaning: str) -> None:
+    """Defines a flag. `kind` is a type, or a tuple of the allowed values."""
+    if isinstance(kind, tuple):
+        absl_flags.DEFINE_enum(name, default, kind, meaning, flag_values=flags)
+    else:
+        _DEFINERS[kind](name, default, meaning, flag_values=flags)
+
+
+def require(flags: FlagValues, *names: str) -> None:
+    if missing := [f"--{name}" for name in names if not flags[name].value]:
+        raise InputError(f"Missing {' and '.join(missing)}. See --help.")
+
+
+def add_reading_flags(flags: FlagValues, *columns: str) -> None:
+    add(flags, "format", FORMATS, None, "By default a file's name and opening decide.")
+    add(flags, "encoding", str, "utf-8", "The encoding of text files, such as gb18030.")
+    for role in columns:
+        add(flags, f"{role}_column", str, None, f"The {role}'s column, if it has an unusual name.")
+    add(flags, "strict", bool, False, "Stops at the first bad row, which is otherwise skipped.")
+
+
+def add_writing_flags(flags: FlagValues) -> None:
+    usual = Controls()
+    add(flags, "model_dir", str, "bundled", "A training folder or a .keras file.")
+    add(flags, "input", list, [STANDARD_INPUT], "A file, a folder, or - for standard input.")
+    add(
+        flags,
+        "style",
+        str,
+        None,
+        "editor, community, statement, or a label that you trained. "
+        "By default a record's own `kind`, or else the model's default (bundled: editor).",
+    )
+    add(flags, "prefix", str, "", "The headline's opening, such as 为什么.")
+    add(flags, "must_include", list, [], "Words that the headline must hold; commas part them.")
+    add(flags, "must_exclude", list, [], "Words that it must not hold.")
+    add(flags, "max_characters", int, None, "Its greatest length, counting punctuation.")
+    add(flags, "beam_size", int, usual.beam_size, "Hypotheses kept in each search.")
+    add(
+        flags,
+        "length_penalty",
+        float,
+        usual.length_penalty,
+        "Divides scores by length to this power.",
+    )
+    add(
+        flags,
+        "rerank",
+        bool,
+        None,
+        "Runs several searches and ranks them by faithfulness and form. "
+        "On by default for a copying model; --norerank gives one plain search.",
+    )
+    add_reading_flags(flags, "article", "style")
+
+
+def controls(flags: FlagValues) -> Controls:
+    def words(given: list[str]) -> list[str]:
+        return [word for listed in given for word in _LIST_COMMA.split(listed)]
+
+    return Controls(
+        prefix=flags.prefix,
+        must_include=words(flags.must_include),
+        must_exclude=words(flags.must_exclude),
+        max_characters=flags.max_characters,
+        beam_size=flags.beam_size,
+        length_penalty=flags.length_penalty,
+        rerank=flags.rerank,
+    )
+
+
+def paths(given: Iterable[str] | None) -> list[str] | None:
+    """A flag may be repeated, or may list files with commas."""
+    listed = (
+        part
+        for item in given or ()
+        for part in ([item] if os.path.exists(item) else item.split(","))
+    )
+    return [os.path.expanduser(path) for path in listed] or None
+
+
+def check_output(flags: FlagValues) -> None:
+    """Fails now, not after the work, if the output would replace an input or is a folder."""
+    if not flags.output or not os.path.exists(flags.output):
+        return
+    if os.path.isdir(flags.output):
+        raise InputError(f"{flags.output} is a folder; --output must name a file.")
+    sources = paths(flags.input) or []
+    inputs = [*files_of(sources), flags.model_dir, os.path.join(flags.model_dir, "model.keras")]
+    if STANDARD_INPUT in sources:
+        inputs.append("/dev/stdin")
+    if any(os.path.exists(path) and os.path.samefile(path, flags.output) for path in inputs):
+        raise InputError(f"--output would overwrite the input {flags.output}. Choose another name.")
+
+
+def start_tensorflow() -> None:
+    """Call before importing it. Its start-up notes are about hardware, not the user's work."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+
+
+def load_model(path: str) -> "DASeq2Seq":
+    start_tensorflow()
+    from qhg.models.storage import load
+
+    return load(path)

@@ -1,0 +1,123 @@
+"""Scores predictions against references with ROUGE, BLEU and METEOR, from 0 to 100.
+
+Each file has one headline a line, or records: `headline` for references, `prediction` for
+predictions.
+"""
+
+import collections
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from absl.flags import FlagValues
+
+from qhg.cli import common
+from qhg.data.readers import HEADLINE, PREDICTION, BadRow, BadRows, Column, Row, read_rows
+from qhg.errors import InputError
+from qhg.evaluation.habits import habits
+from qhg.evaluation.metrics import BLEUS, ROUGES, UNITS, check_counts, evaluate
+
+
+def define(flags: FlagValues) -> None:
+    common.add(flags, "references", list, None, "The real headlines.")
+    common.add(flags, "predictions", list, None, "The generated ones, in the same order.")
+    common.add(flags, "unit", UNITS, "word", "jieba's words, as in the paper, or characters.")
+    common.add(flags, "group_by", str, None, "Also scores each value of this field, such as kind.")
+    common.add(flags, "output_format", ("text", "json"), "text", "A table, or one JSON object.")
+    common.add_reading_flags(flags, "headline", "prediction")
+
+
+def run(flags: FlagValues) -> None:
+    common.require(flags, "references", "predictions")
+    groups = collections.defaultdict(list)
+    pairs = []
+    for reference, prediction, group in _aligned(flags):
+        pairs.append((reference, prediction))
+        if flags.group_by:
+            groups[group].append(pairs[-1])
+    scores = _scores(pairs, flags.unit)
+    by_group = {name: _scores(groups[name], flags.unit) for name in sorted(groups)}
+    if flags.output_format == "json":
+        print(
+            json.dumps(
+                scores | ({"groups": by_group} if by_group else {}), ensure_ascii=False, indent=2
+            )
+        )
+    else:
+        print(_table([("all", scores), *by_group.items()]))
+        print(f"By {flags.unit}. {scores['signature']}.")
+
+
+def _aligned(flags: FlagValues) -> Iterator[tuple[str, str, str]]:
+    """A bad reference drops its pair. A bad prediction scores as an empty one."""
+    headline = HEADLINE.or_called(flags.headline_column)
+    prediction = PREDICTION.or_called(flags.prediction_column)
+    references, predictions = (
+        list(
+            read_rows(
+                common.paths(given) or [], [column], format=flags.format, encoding=flags.encoding
+            )
+        )
+        for given, column in ((flags.references, headline), (flags.predictions, prediction))
+    )
+    _drop_spare_blank_lines(references, len(predictions))
+    _drop_spare_blank_lines(predictions, len(references))
+    check_counts(len(references), len(predictions))
+
+    group = Column.called(flags.group_by or "", "group")
+    if flags.group_by and not any(group.is_among(row.fields) for row in references + predictions):
+        raise InputError(f"Neither file has a field {flags.group_by!r} to group by.")
+    bad_rows = BadRows(flags.strict)
+    for wanted, written in zip(references, predictions, strict=True):
+        if reference := _text(wanted, headline, bad_rows, may_be_blank=False):
+            label = wanted.label(group) or written.label(group) if flags.group_by else ""
+            yield (
+                reference,
+                _text(written, prediction, bad_rows, may_be_blank=True),
+                label or "(none)",
+            )
+
+
+def _drop_spare_blank_lines(rows: list[Row], wanted: int) -> None:
+    while len(rows) > wanted and rows[-1].plain is not None and not rows[-1].plain.strip():
+        rows.pop()
+
+
+def _text(row: Row, column: Column, bad_rows: BadRows, may_be_blank: bool) -> str:
+    try:
+        if not (text := row.text(column).strip()) and not may_be_blank:
+            raise BadRow(f"no {column.role}")
+    except BadRow as error:
+        bad_rows.report(row.where, str(error))
+        return ""
+    # `generate` writes further candidates after tabs.
+    return text.partition("\t")[0] if may_be_blank and row.plain else text
+
+
+def _scores(pairs: Sequence[tuple[str, str]], unit: str) -> dict[str, Any]:
+    predictions = [prediction for _, prediction in pairs]
+    return evaluate([reference for reference, _ in pairs], predictions, unit) | habits(predictions)
+
+
+def _table(columns: Sequence[tuple[str, dict[str, Any]]]) -> str:
+    results = [scores for _, scores in columns]
+    rows = [
+        ("", [name for name, _ in columns]),
+        ("Pairs", [f"{each['pairs']:,}" for each in results]),
+    ]
+    for name in ROUGES:
+        for part, label in (("recall", "recall"), ("precision", "precision"), ("f", "F")):
+            rows.append(
+                (f"ROUGE-{name[-1]} {label}", [f"{each[name][part]:.2f}" for each in results])
+            )
+    labels = {name: f"BLEU-{name[-1]}" for name in BLEUS} | {
+        "meteor": "METEOR",
+        "questions": "Questions, %",
+        "distinct": "Distinct, %",
+        "stock_share": "Stock share, %",
+        "mean_characters": "Mean characters",
+    }
+    rows += [(label, [f"{each[name]:.2f}" for each in results]) for name, label in labels.items()]
+    return "\n".join(
+        f"{label:<18}" + "".join(f" {cell:>10}" for cell in cells) for label, cells in rows
+    )

@@ -1,0 +1,35 @@
+"""Writes one article's headline and shows where each word came from."""
+
+import logging
+
+from absl.flags import FlagValues
+
+from qhg.cli import common
+from qhg.cli.requests import Requests
+from qhg.decoding.controls import NO_HEADLINE
+from qhg.errors import InputError
+from qhg.explaining.explanation import check_suffix
+
+_log = logging.getLogger(__name__)
+
+
+def define(flags: FlagValues) -> None:
+    common.add_writing_flags(flags)
+    common.add(flags, "output", str, "explanation.html", "An .html page or a .png picture.")
+    common.add(flags, "record", int, 1, "Which record to explain, from 1, if there are several.")
+
+
+def run(flags: FlagValues) -> None:
+    check_suffix(flags.output)
+    common.check_output(flags)
+    if flags.record < 1:
+        raise InputError("--record counts from 1.")
+    requests = Requests(flags, only_record=flags.record)
+    (request,) = requests
+    assert request.article  # A lone bad row is an error, not a row to skip.
+    (found,) = requests.model.writer.write([request.article], 1, requests.controls, batch_size=1)
+    if not found:
+        raise InputError(NO_HEADLINE)
+    requests.model.explanation_of(request.article, found[0]).save(flags.output)
+    print(found[0].text)
+    _log.info("Wrote %s for %s.", flags.output, request.row.where)

@@ -1,0 +1,94 @@
+"""Writes a headline for each article.
+
+A text file or standard input is one article (--format=lines for one a line). A table or a JSON
+file has one in each record.
+"""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import more_itertools
+from absl.flags import FlagValues
+from tqdm.auto import tqdm
+
+from qhg.cli import common
+from qhg.cli.requests import Request, Requests
+from qhg.data import writers
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE
+
+# Enough to fill batches with articles of like length, and few enough to keep in memory.
+_ARTICLES_AT_ONCE = 512
+_ADDED_FIELDS = ("prediction", "candidates", "error")
+
+_log = logging.getLogger(__name__)
+
+
+def define(flags: FlagValues) -> None:
+    common.add_writing_flags(flags)
+    common.add(flags, "output", str, None, "A file; by default, standard output.")
+    common.add(
+        flags,
+        "output_format",
+        writers.OUTPUT_FORMATS,
+        None,
+        "By default the output's name decides. Text is one line a record, with tabs between "
+        "candidates; the others keep the input's fields.",
+    )
+    common.add(flags, "num_candidates", int, 1, "Different headlines for each article, best first.")
+    common.add(flags, "batch_size", int, DEFAULT_BATCH_SIZE, "Articles decoded together.")
+
+
+def run(flags: FlagValues) -> None:
+    output_format = writers.output_format(flags.output, flags.output_format)
+    common.check_output(flags)
+    answered = _answer(Requests(flags), flags)
+    if output_format == "text":
+        lines = ("\t".join(map(str, request.candidates)) for request in answered)
+        writers.write_lines(lines, flags.output)
+    else:
+        with_candidates = flags.num_candidates > 1 or flags["num_candidates"].present
+        records = (_record(request, with_candidates) for request in answered)
+        writers.write_records(records, flags.output, output_format)
+
+
+def _answer(requests: Requests, flags: FlagValues) -> Iterator[Request]:
+    model, written, cut = requests.model, 0, 0
+    with tqdm(desc="Writing", unit=" articles", disable=None, leave=False, delay=5) as bar:
+        for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
+            asked = [(request, request.article) for request in group if request.article]
+            articles = [article for _, article in asked]
+            found = model.writer.write(
+                articles, flags.num_candidates, requests.controls, flags.batch_size
+            )
+            for (request, article), candidates in zip(asked, found, strict=True):
+                request.candidates = candidates
+                if not candidates:
+                    requests.refuse(request, NO_HEADLINE)
+                written += bool(candidates)
+                cut += article.length > model.max_words
+            bar.update(len(group))
+            yield from group
+    requests.conclude(written)
+    if cut:
+        _log.info(
+            "%d of %d articles were cut to the first %d words.", cut, written, model.max_words
+        )
+
+
+def _record(request: Request, with_candidates: bool) -> dict[str, Any]:
+    row, candidates = request.row, request.candidates
+    # The input's own fields of these names are kept, under others.
+    record = {
+        f"input_{name}" if name in _ADDED_FIELDS else name: value
+        for name, value in row.fields.items()
+    }
+    if row.plain is not None:
+        record["article"] = row.plain
+    record["prediction"] = candidates[0].text if candidates else ""
+    if with_candidates:
+        record["candidates"] = [
+            {"text": each.text, "score": round(each.score, 4), "unsupported": each.unsupported}
+            for each in candidates
+        ]
+    return record | ({"error": request.error} if request.error else {})

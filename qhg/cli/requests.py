@@ -1,0 +1,97 @@
+"""Reads the articles that `generate` and `explain` are asked about, keeping bad rows in place."""
+
+import dataclasses
+import itertools
+import logging
+import sys
+from collections.abc import Iterator
+
+import more_itertools
+from absl.flags import FlagValues
+
+from qhg.cli import common
+from qhg.data.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
+from qhg.data.readers.streams import display_name
+from qhg.decoding.article import Article
+from qhg.decoding.ranking import Candidate
+from qhg.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass
+class Request:
+    """A row, and what came of it. `article` is None for a bad row."""
+
+    row: Row
+    article: Article | None = None
+    candidates: list[Candidate] = dataclasses.field(default_factory=list)
+    error: str | None = None
+
+
+class Requests:
+    """Opens the input before it loads the model, so that a wrong path is reported at once."""
+
+    def __init__(self, flags: FlagValues, only_record: int | None = None) -> None:
+        self.controls = common.controls(flags)
+        self._style = flags.style
+        self._article_column = ARTICLE.or_called(flags.article_column)
+        self._style_column = STYLE.or_called(flags.style_column)
+        self._told_of_unknown_style = False
+
+        sources = common.paths(flags.input) or []
+        self._name = ", ".join(map(display_name, sources))
+        if STANDARD_INPUT in sources and sys.stdin.isatty():
+            _log.info("Paste an article, then press Ctrl-D.")
+        columns = [self._article_column, *[self._style_column] * bool(flags.style_column)]
+        rows = read_rows(sources, columns, format=flags.format, encoding=flags.encoding)
+        if only_record:
+            rows = itertools.islice(rows, only_record - 1, only_record)
+        first, self._rows = more_itertools.spy(rows, 2)
+        if not first:
+            raise InputError(
+                f"{self._name} holds no article{f' {only_record}' if only_record else ''}."
+            )
+        self._bad_rows = BadRows(flags.strict or len(first) == 1)
+        self.model = common.load_model(flags.model_dir)
+        self.model.vocabulary.style_id(flags.style)
+
+    def __iter__(self) -> Iterator[Request]:
+        for row in self._rows:
+            request = Request(row)
+            try:
+                text, style = row.text(self._article_column), self._style_of(row)
+                request.article = _article(text, style)
+            except BadRow as error:
+                self.refuse(request, str(error))
+            yield request
+
+    def refuse(self, request: Request, reason: str) -> None:
+        request.error = f"{request.row.where}: {reason}"
+        self._bad_rows.report(request.row.where, reason)
+
+    def conclude(self, written: int) -> None:
+        if not written:
+            raise InputError(f"{self._name} has no usable article.")
+        if skipped := self._bad_rows.count:
+            _log.warning("Skipped %d of %d rows; each keeps its place.", skipped, skipped + written)
+
+    def _style_of(self, row: Row) -> str | None:
+        vocabulary = self.model.vocabulary
+        style = self._style or row.label(self._style_column)
+        if style in vocabulary.style_names:
+            return style
+        if style and not self._told_of_unknown_style:
+            _log.warning(
+                "%s: the model has no style %r, so such rows get its default, %r.",
+                *(row.where, style, vocabulary.default_style),
+            )
+            self._told_of_unknown_style = True
+        return None
+
+
+def _article(text: str, style: str | None) -> Article:
+    try:
+        return Article.from_text(text, style)
+    except InputError as error:
+        raise BadRow(error) from error

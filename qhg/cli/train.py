@@ -1,0 +1,36 @@
+"""Trains a model and keeps the one of lowest dev perplexity. The same command resumes a run.
+
+A flag with no default takes the preset's value.
+"""
+
+import dataclasses
+import typing
+
+from absl.flags import FlagValues
+
+from qhg.cli import common
+from qhg.data.corpus import Corpus
+from qhg.training.settings import TrainingSettings
+
+
+def define(flags: FlagValues) -> None:
+    common.add(flags, "data_dir", str, None, "A folder made by `qhg prepare`.")
+    common.add(flags, "model_dir", str, None, "The folder for the model, checkpoint and logs.")
+    for field in dataclasses.fields(TrainingSettings):
+        kind = (*typing.get_args(field.type), field.type)[0]
+        common.add(flags, field.name, kind, field.default, field.metadata["help"])
+
+
+def run(flags: FlagValues) -> None:
+    common.require(flags, "data_dir", "model_dir")
+    settings = {
+        field.name: flags[field.name].value for field in dataclasses.fields(TrainingSettings)
+    }
+    # Mistakes are reported before the seconds that TensorFlow takes to load.
+    TrainingSettings(**settings)
+    corpus = Corpus.load(flags.data_dir)
+    common.start_tensorflow()
+    from qhg.training.run import train
+
+    train(corpus, flags.model_dir, **settings)
+    print(f"The model is in {flags.model_dir}. Try `qhg generate --model_dir={flags.model_dir}`.")

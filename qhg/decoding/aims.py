@@ -1,0 +1,38 @@
+"""What each of an article's searches asks the model for."""
+
+import dataclasses
+import math
+
+from qhg.data.traits import Traits
+from qhg.text.vocabulary import Style
+
+
+@dataclasses.dataclass(frozen=True)
+class Aim:
+    """See `Traits` and `Plan`. `length` is a multiple of the style's mean length."""
+
+    support: float
+    cohesion: float
+    stock_count: float
+    length: float
+    opening: int
+    eagerness: float
+
+    def traits(self, style: Style, max_characters: int) -> Traits:
+        # Aiming below the limit leaves room to finish the question.
+        characters = min(self.length * style.mean_characters, 0.85 * max_characters)
+        ends_in_question = 1.0 if style.asks_question else math.nan
+        return Traits(self.support, self.cohesion, self.stock_count, ends_in_question, characters)
+
+
+# Chosen on the dev split; see docs/results.md.
+AIMS = (
+    Aim(0.95, 0.6, 1, 1.0, 0, 5.0),
+    Aim(0.95, 0.7, 1, 1.1, 0, 9.0),
+    Aim(0.95, 0.6, 10, 1.0, 0, 3.0),
+    Aim(0.95, 0.6, 1, 1.0, 1, 7.0),
+    Aim(0.95, 0.6, 1, 1.0, 2, 12.0),
+    Aim(0.95, 0.6, 1, 0.9, 3, 5.0),
+)
+# What a search pays for a word, and for a name, that the article lacks.
+UNSUPPORTED_COSTS = (1.0, 5.0)

@@ -1,0 +1,79 @@
+"""One article with all that is asked of its headline, and the reading of what a search found."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from qhg.data.traits import Traits
+from qhg.decoding.article import Article
+from qhg.decoding.beam_search import NO_TOKEN, Hypotheses, is_possible
+from qhg.decoding.controls import MAX_CHARACTERS, Controls
+from qhg.decoding.faithfulness import Evidence
+from qhg.decoding.ranking import Candidate, stutters
+from qhg.decoding.rules import MALFORMED
+from qhg.text.language import TraditionalSpelling, simplified
+from qhg.text.segmentation import join_words
+from qhg.text.vocabulary import Style
+
+
+class Brief:
+    """`controls` and `evidence` are in Simplified characters, as the model's words are."""
+
+    def __init__(self, article: Article, style: Style, controls: Controls) -> None:
+        self.article = article
+        self.style = style
+        self._spelling = None
+        if article.traditional:
+            typed = [controls.prefix, *controls.must_include, article.traditional]
+            self._spelling = TraditionalSpelling("\n".join(typed))
+            controls = dataclasses.replace(
+                controls,
+                prefix=simplified(controls.prefix),
+                must_include=[simplified(phrase) for phrase in controls.must_include],
+                must_exclude=[simplified(phrase) for phrase in controls.must_exclude],
+            )
+        self.controls = controls
+        given = [controls.prefix, *controls.must_include]
+        self.evidence = Evidence(article.sentences, given)
+        roomy = round(2 * style.mean_characters) + 10 + sum(map(len, given))
+        self.max_characters = controls.max_characters or min(roomy, MAX_CHARACTERS)
+
+    def read(
+        self,
+        found: Hypotheses,
+        spellings: Sequence[str],
+        traits: Sequence[Traits],
+        framing: frozenset[str],
+    ) -> list[Candidate]:
+        """Keeps the best hypothesis of each text, less the faults that only whole texts show.
+
+        A malformed or stuttering one is kept only when the search found nothing else.
+        """
+        sound: dict[str, Candidate] = {}
+        flawed: dict[str, Candidate] = {}
+        for index in np.argsort(-found.scores, kind="stable")[: np.sum(is_possible(found.scores))]:
+            tokens = found.tokens[index][found.tokens[index] != NO_TOKEN]
+            words = [spellings[token] for token in tokens[:-1]]
+            text, score = join_words(words), float(found.scores[index])
+            if text in sound or text in flawed or self.evidence.absent_numbers(text):
+                continue
+            malformed = score * len(tokens) ** self.controls.length_penalty < MALFORMED / 2
+            kept = flawed if malformed or stutters(text, self.evidence.with_given) else sound
+            kept[text] = Candidate(
+                text,
+                score,
+                self.evidence.unsupported(words, framing),
+                words,
+                found.log_probabilities[index, : len(tokens)].tolist(),
+                traits[index * len(traits) // len(found.scores)],
+            )
+        return list(sound.values()) or list(flawed.values())[:1]
+
+    def in_own_script(self, candidate: Candidate) -> Candidate:
+        """A Traditional article gets a Traditional headline."""
+        if self._spelling is None:
+            return candidate
+        text = join_words([self._spelling(word) for word in candidate.words])
+        unsupported = [self._spelling(word) for word in candidate.unsupported]
+        return dataclasses.replace(candidate, text=text, unsupported=unsupported)

@@ -1,0 +1,1 @@
+"""Shows where a headline came from. Nothing here imports TensorFlow."""

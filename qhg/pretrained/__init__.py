@@ -1,0 +1,1 @@
+"""The bundled Chinese model. MODEL_CARD.md describes it."""

@@ -1,0 +1,90 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import qhg
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+SAMPLE = Path(__file__).parent.parent / "experiments" / "sample"
+
+
+def read_sample(name):
+    return [json.loads(line) for line in (SAMPLE / name).read_text("utf-8").splitlines()]
+
+
+@pytest.fixture(scope="session")
+def pairs():
+    return read_sample("pairs.jsonl")
+
+
+@pytest.fixture(scope="session")
+def articles():
+    return [record["article"] for record in read_sample("articles.jsonl")]
+
+
+@pytest.fixture(scope="session")
+def corpus(pairs, articles, tmp_path_factory):
+    """Each training article has a question and, in another style, its first clause."""
+    statements = [
+        pair | {"headline": pair["article"].replace("。", "，").split("，")[0], "kind": "statement"}
+        for pair in pairs
+    ]
+    dev = [{"article": text, "headline": "这是为什么？", "kind": "editor"} for text in articles]
+    return qhg.prepare(pairs + statements, dev=dev, output_dir=tmp_path_factory.mktemp("corpus"))
+
+
+def fitted(corpus, **settings):
+    import keras
+
+    keras.utils.set_random_seed(0)
+    model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=24, hidden_dim=24, dropout=0, **settings)
+    model.compile(optimizer=keras.optimizers.Adam(0.01, global_clipnorm=5))
+    model.fit(corpus.dataset("train").repeat().take(200), shuffle=False, verbose=0)
+    return model
+
+
+@pytest.fixture(scope="session")
+def paper_model(corpus):
+    return fitted(corpus, styles=True)
+
+
+@pytest.fixture(scope="session")
+def copy_model(corpus):
+    return fitted(corpus, copy=True)
+
+
+@pytest.fixture(params=["paper_model", "copy_model"])
+def model(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return qhg.load()
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs Python in a new process, as a user would, and returns the finished process."""
+    environment = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+
+    def run(*arguments, input=""):
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(
+            command,
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            env=environment,
+        )
+
+    return run

@@ -1,0 +1,51 @@
+"""What the shipped weights must do."""
+
+from importlib import resources
+
+import pytest
+
+from qhg.text.language import simplified
+
+NAMES = "卡尔·马克思基金会说，iPhone 17在New York的销量增速为-12.5%。iPhone 17在New York卖得不好，卡尔·马克思基金会认为原因是价格太高。"
+
+
+def test_it_fits_in_25_megabytes_and_has_its_card():
+    folder = resources.files("qhg.pretrained")
+    assert len((folder / "zh.keras").read_bytes()) <= 25_000_000
+    assert "no licence" in (folder / "MODEL_CARD.md").read_text("utf-8")
+
+
+def test_styles(bundled, articles):
+    assert sorted(bundled.vocabulary.style_names) == ["community", "editor", "statement"]
+    assert bundled.generate(articles) == bundled.generate(articles, style="editor")
+    assert not any("？" in text for text in bundled.generate(articles, style="statement"))
+
+
+def test_headlines_name_their_articles_subject(bundled, articles):
+    for subject, headline in zip(
+        ["地铁", "云驰", "夜校", "苹果", "AI"], bundled.generate(articles), strict=True
+    ):
+        assert subject in headline
+
+
+@pytest.mark.parametrize(
+    ("part", "whole"),
+    [
+        ("12.5", "-12.5%"),
+        ("卡尔", "卡尔·马克思"),
+        ("iPhone17", None),
+        ("iPhone", "iPhone 17"),
+        ("York", "New York"),
+    ],
+)
+def test_names_and_numbers_are_copied_as_the_article_spells_them(bundled, part, whole):
+    found = bundled.candidates([NAMES] * 2, 20, style=["editor", "community"])
+    texts = [each.text for candidates in found for each in candidates if part in each.text]
+    assert any(whole in text for text in texts) if whole else not texts
+
+
+def test_a_traditional_article_gets_a_traditional_headline(bundled):
+    article = "青河地鐵下月起延長運營時間，末班車推遲到零點。交通局表示，夜間客流一年增長了三成。"
+    headline = bundled.generate(article, prefix="為什麼")
+    assert headline.startswith("為什麼") and "地鐵" in headline
+    assert simplified(headline) == bundled.generate(simplified(article), prefix="为什么")

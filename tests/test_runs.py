@@ -1,0 +1,115 @@
+"""Training runs survive stops, faults and mistakes."""
+
+import errno
+import json
+import signal
+
+import filelock
+import numpy as np
+import pytest
+
+import qhg
+from qhg.training import callbacks, checkpoint
+
+SETTINGS = {
+    "preset": "tiny",
+    "embedding_dim": 8,
+    "hidden_dim": 8,
+    "epochs": 4,
+    "word2vec_epochs": 1,
+}
+
+
+@pytest.fixture(autouse=True)
+def no_sample_headlines(monkeypatch):
+    """Tracing the search takes seconds in every run, and other tests cover it."""
+    monkeypatch.setattr(
+        "qhg.training.run._Run._sample_headlines", lambda self, pairs: [""] * len(pairs)
+    )
+
+
+def stored(directory):
+    with np.load(directory / "checkpoint.npz") as archive:
+        return [archive[name] for name in archive if name != "progress"]
+
+
+def after_steps(monkeypatch, steps, action):
+    """Calls `action(logs)` once, as the given step of the next run ends."""
+    usual, done = callbacks.StepKeeper.on_train_batch_end, []
+
+    def on_train_batch_end(self, batch, logs):
+        done.append(batch)
+        if len(done) == steps:
+            action(logs)
+        usual(self, batch, logs)
+
+    monkeypatch.setattr(callbacks.StepKeeper, "on_train_batch_end", on_train_batch_end)
+
+
+def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(corpus, tmp_path, monkeypatch):
+    unbroken, broken = tmp_path / "unbroken", tmp_path / "broken"
+    qhg.train(corpus, unbroken, **SETTINGS)
+
+    def fill_disk(path, *arrays, **named):
+        path.write_bytes(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        after_steps(patch, 2, lambda logs: signal.raise_signal(signal.SIGINT))
+        qhg.train(corpus, broken, **SETTINGS)
+    assert checkpoint.read_progress(broken / "checkpoint.npz").batch == 2
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        after_steps(patch, 3, lambda logs: patch.setattr(np, "savez", fill_disk))
+        qhg.train(corpus, broken, checkpoint_minutes=1e-9, **SETTINGS)
+    with monkeypatch.context() as patch, pytest.raises(qhg.InputError, match="The loss became nan"):
+        after_steps(patch, 2, lambda logs: logs.update(loss=np.nan))
+        qhg.train(corpus, broken, **SETTINGS)
+    qhg.train(corpus, broken, max_minutes=1e-9, **SETTINGS)
+    qhg.train(corpus, broken, **SETTINGS)
+
+    for ours, expected in zip(stored(broken), stored(unbroken), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-6)
+    assert not list(broken.glob(".partial*"))
+
+
+@pytest.fixture(scope="module")
+def finished(corpus, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("run")
+    qhg.train(corpus, directory, learning_rate=0.2, **SETTINGS)
+    return directory
+
+
+def test_the_model_of_lowest_dev_perplexity_is_kept(corpus, finished):
+    history = [
+        epoch["dev_perplexity"] for epoch in json.loads((finished / "history.json").read_text())
+    ]
+    model = qhg.load(finished)
+    model.compile()
+    kept = model.evaluate(corpus.dataset("dev"), verbose=0, return_dict=True)["perplexity"]
+    assert kept == pytest.approx(min(history), rel=1e-3)
+    assert len(history) == 4 and min(history) < history[-1]
+
+
+def test_resuming_with_other_flags_or_another_corpus_is_refused(corpus, finished, pairs, tmp_path):
+    with pytest.raises(qhg.InputError, match="learning_rate was 0.2 and is now 0.005"):
+        qhg.train(corpus, finished, **SETTINGS)
+    with pytest.raises(qhg.InputError, match="is not the one it began on"):
+        qhg.train(qhg.prepare(pairs, output_dir=tmp_path), finished, learning_rate=0.2, **SETTINGS)
+
+
+def test_a_second_trainer_is_refused(corpus, tmp_path):
+    with filelock.FileLock(tmp_path / ".lock"), pytest.raises(qhg.InputError, match="Another run"):
+        qhg.train(corpus, tmp_path, **SETTINGS)
+
+
+def test_fine_tuning_the_bundled_model_adds_a_style(pairs, tmp_path):
+    newsroom = qhg.prepare(
+        [pair | {"kind": "ours"} for pair in pairs], output_dir=tmp_path / "data"
+    )
+    model = qhg.train(newsroom, tmp_path / "model", init_from="bundled", epochs=2)
+    assert model.vocabulary.default_style == "ours"
+    assert {"editor", "community"} < set(model.vocabulary.style_names)
+    first, second = json.loads((tmp_path / "model" / "history.json").read_text())
+    assert second["perplexity"] < first["perplexity"] < 100
+    with pytest.raises(qhg.InputError, match="hidden_dim cannot be set with init_from"):
+        qhg.train(newsroom, tmp_path / "other", init_from="bundled", hidden_dim=8)
