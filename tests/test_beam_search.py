@@ -60,9 +60,9 @@ def test_a_wide_beam_equals_exhaustive_search(table, length_penalty):
     assert score == pytest.approx(expected_score, abs=1e-5)
 
 
-def test_the_length_penalty_lets_the_longer_sequence_win():
-    assert search(LONGER_WINS, 32, 0.0)[0] == [END]
-    assert search(LONGER_WINS, 32, 1.0)[0] == [1, 2, 3, END]
+def test_the_longer_sequence_wins_although_a_beam_of_shorter_ones_ends_first():
+    assert search(LONGER_WINS, 4, 0.0)[0] == [END]
+    assert search(LONGER_WINS, 4, 1.0)[0] == [1, 2, 3, END]
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -6,7 +6,10 @@ import pytest
 
 from qhg.text.language import simplified
 
-NAMES = "卡尔·马克思基金会说，iPhone 17在New York的销量增速为-12.5%。iPhone 17在New York卖得不好，卡尔·马克思基金会认为原因是价格太高。"
+NAMES = (
+    "卡尔·马克思基金会说，iPhone 17在New York的销量增速为-12.5%。"
+    "iPhone 17在New York卖得不好，卡尔·马克思基金会认为原因是价格太高。"
+)
 
 
 def test_it_fits_in_25_megabytes_and_has_its_card():

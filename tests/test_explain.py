@@ -15,8 +15,8 @@ HOSTILE = (
 
 
 def test_each_word_has_a_side_and_each_copy_its_source(bundled, articles):
-    explanation = bundled.explain(articles[0])
-    assert explanation.headline == bundled.generate(articles[0])
+    explanation = bundled.explain(articles[0], prefix="为什么")
+    assert explanation.headline == bundled.generate(articles[0], prefix="为什么")
     assert {"copy", "question"} <= {origin.side for origin in explanation.words}
     for origin in explanation.words:
         assert sum(origin.gate.values()) == pytest.approx(1, abs=1e-4)

@@ -27,9 +27,9 @@ def batch_of(model, *pairs):
     return encoder.batch([encoder.pair(pair) for pair in read])
 
 
-def loss_of(model, batch):
+def loss_of(model, batch, training=False):
     batch = tf.nest.map_structure(tf.constant, batch)
-    return model.compute_loss(batch, y_pred=model(batch))
+    return model.compute_loss(batch, y_pred=model(batch, training=training))
 
 
 @pytest.mark.parametrize("gate_loss", ["full", "literal"])
@@ -63,7 +63,7 @@ def test_a_saturated_gate_keeps_loss_and_gradients_finite(corpus, pairs, bias, c
     model = small(corpus, copy=copy)
     model.decoder.gate_bias.assign(np.full(model.decoder.gate_bias.shape, bias))
     with tf.GradientTape() as tape:
-        loss = loss_of(model, batch_of(model, pairs[0]))
+        loss = loss_of(model, batch_of(model, pairs[0]), training=True)
     assert 5 < loss < 1000
     assert all(np.isfinite(each).all() for each in tape.gradient(loss, model.trainable_weights))
 

@@ -1,5 +1,6 @@
 """Flags and set-up that several commands share."""
 
+import importlib
 import os
 import re
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # A comma between digits belongs to a number, such as 1,200.
 _LIST_COMMA = re.compile(r"[，、]|(?<!\d),|,(?!\d{3}(?!\d))")
+_STANDARD_ERROR = 2
 _DEFINERS: dict[type, Any] = {
     str: absl_flags.DEFINE_string,
     int: absl_flags.DEFINE_integer,
@@ -122,9 +124,16 @@ def check_output(flags: FlagValues) -> None:
 
 
 def start_tensorflow() -> None:
-    """Call before importing it. Its start-up notes are about hardware, not the user's work."""
+    """Imports it quietly. Its start-up notes are about hardware, not the user's work."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Some of the notes ignore the log level, and go straight to the file descriptor.
+    with open(os.devnull, "w") as nowhere, os.fdopen(os.dup(_STANDARD_ERROR), "w") as usual:
+        os.dup2(nowhere.fileno(), _STANDARD_ERROR)
+        try:
+            importlib.import_module("tensorflow")
+        finally:
+            os.dup2(usual.fileno(), _STANDARD_ERROR)
 
 
 def load_model(path: str) -> "DASeq2Seq":

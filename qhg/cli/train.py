@@ -4,6 +4,8 @@ A flag with no default takes the preset's value.
 """
 
 import dataclasses
+import os
+import platform
 import typing
 
 from absl.flags import FlagValues
@@ -29,6 +31,9 @@ def run(flags: FlagValues) -> None:
     # Mistakes are reported before the seconds that TensorFlow takes to load.
     TrainingSettings(**settings)
     corpus = Corpus.load(flags.data_dir)
+    if platform.machine() in ("x86_64", "AMD64"):
+        # TensorFlow leaves it off without AVX-512, where it still speeds training by a fifth.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     common.start_tensorflow()
     from qhg.training.run import train
 

@@ -56,8 +56,8 @@ def beam_search(
 ) -> Hypotheses:
     """Returns each row's finished hypotheses, scored as log probability / length ** length_penalty.
 
-    A row stops once `beams` hypotheses have ended, whatever the other rows do. So a beam of 1 is
-    greedy decoding, and no result depends on the batch.
+    A row stops, whatever the other rows do, once `beams` hypotheses have ended and none that goes
+    on scores better so far. So a beam of 1 is greedy, and no result depends on the batch.
 
     Args:
         step: `(state, tokens so far [rows, beams, steps], time)` to at least two choices and the
@@ -71,26 +71,27 @@ def beam_search(
     )
     first = empty._replace(scores=tf.where(tf.range(beams) == 0, 0.0, empty.scores))
 
-    def searching(alive: Hypotheses, ended: Hypotheses) -> Tensor:
-        return is_possible(alive.scores[:, 0]) & ~is_possible(ended.scores[:, -1])
-
     def unfinished(time: Tensor, alive: Hypotheses, ended: Hypotheses, state: Any) -> Tensor:
-        return (time < max_steps) & tf.reduce_any(searching(alive, ended))
+        return (time < max_steps) & tf.reduce_any(is_possible(alive.scores))
 
     def extend(time: Tensor, alive: Hypotheses, ended: Hypotheses, state: Any) -> tuple:
         choices, next_state = step(state, alive.tokens, time)
         grown, parents, last = _grow(alive, choices, time, 2 * beams)
         ends = last == end_token
-        counted = ends & (tf.range(2 * beams) < beams) & searching(alive, ended)[:, None]
-        normalised = grown.scores / tf.cast(time + 1, tf.float32) ** length_penalty
-        ending = tf.where(counted & is_possible(grown.scores), normalised, IMPOSSIBLE)
+        counted = ends & (tf.range(2 * beams) < beams) & is_possible(grown.scores)
+        penalty = tf.cast(time + 1, tf.float32) ** length_penalty
+        ending = tf.where(counted, grown.scores / penalty, IMPOSSIBLE)
         pool = tf.nest.map_structure(
             lambda *parts: tf.concat(parts, axis=1), ended, grown._replace(scores=ending)
         )
         going_on, kept = _best(
             grown._replace(scores=tf.where(ends, IMPOSSIBLE, grown.scores)), beams
         )
-        updated = (going_on, _best(pool, beams)[0], _pick(next_state, _pick(parents, kept)))
+        finished, _ = _best(pool, beams)
+        promising = going_on.scores[:, :1] / penalty > finished.scores[:, -1:]
+        promising &= is_possible(going_on.scores)
+        going_on = going_on._replace(scores=tf.where(promising, going_on.scores, IMPOSSIBLE))
+        updated = (going_on, finished, _pick(next_state, _pick(parents, kept)))
         return time + 1, *tf.nest.map_structure(
             lambda new, old: tf.ensure_shape(new, old.shape), updated, (alive, ended, state)
         )

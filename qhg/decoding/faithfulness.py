@@ -14,13 +14,19 @@ _NUMBER = re.compile(r"((?<![\w%-])[-−])?(\d+(?:[.,]\d+)*)([%‰]|[多余]?[�
 # A word that this share of all headlines add to their article (影响, 原因) frames the question.
 _FRAMING_SHARE = 1 / 1000
 _FRAMING_MIN_COUNT = 3
+# A name must be far commoner, as a column's own name is.
+_FRAMING_NAME_SHARE = 1 / 20
 
 
 def framing_words(vocabulary: Vocabulary) -> frozenset[str]:
     """The words that ask about an article and so claim nothing themselves."""
-    least = max(_FRAMING_MIN_COUNT, _FRAMING_SHARE * vocabulary.pairs)
+
+    def least(word: str) -> float:
+        share = _FRAMING_NAME_SHARE if word_class(word) in NAMES else _FRAMING_SHARE
+        return max(_FRAMING_MIN_COUNT, share * vocabulary.pairs)
+
     counted = zip(vocabulary.words, vocabulary.novel_counts, strict=True)
-    common = (word for word, count in counted if count >= least and word_class(word) not in NAMES)
+    common = (word for word, count in counted if count and count >= least(word))
     return frozenset([*vocabulary.question_words, *common])
 
 
@@ -50,9 +56,8 @@ class Evidence:
         digits = [
             "".join(parts) for parts in _NUMBER.findall(headline) if parts not in self._numbers
         ]
-        return digits + [
-            word for word in CHINESE_NUMBER.findall(headline) if word not in self.with_given
-        ]
+        spelled = CHINESE_NUMBER.findall(_NUMBER.sub(" ", headline))
+        return digits + [number for number in spelled if number not in self.with_given]
 
     def unsupported(self, words: Sequence[str], framing: frozenset[str]) -> list[str]:
         """The names and content words among `words` that the article lacks."""

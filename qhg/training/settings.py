@@ -26,7 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "hidden_dim": 128,
         "output_size": 15_000,
         "max_words": 250,
-        "epochs": 5,
+        "epochs": 4,
     },
     "tiny": {
         "embedding_dim": 32,
