@@ -6,6 +6,7 @@ python -m experiments.train_bundled --corpus_dir=corpora/zh --output=qhg/pretrai
 import dataclasses
 import itertools
 from pathlib import Path
+from typing import Any
 
 import joblib
 from absl import app, flags
@@ -24,16 +25,24 @@ _CORPUS_DIR = flags.DEFINE_string(
 )
 _WORK_DIR = flags.DEFINE_string("work_dir", "runs/bundled", "Keeps each finished stage.")
 _OUTPUT = flags.DEFINE_string("output", "runs/bundled/zh.keras", "The model, ready to ship.")
-_MAX_MINUTES = flags.DEFINE_float("max_minutes", None, "Saves and stops after this long.")
+_MAX_MINUTES = flags.DEFINE_float("max_minutes", None, "Stops a stage after this long.")
 
 EMBEDDING_DIM = 160
-RECIPE = {
+RECIPE: dict[str, Any] = {
     "embedding_dim": EMBEDDING_DIM,
     "hidden_dim": 128,
     "output_size": 4000,
     "max_words": 220,
     "epochs": 4,
     "style_weights": "editor=1.5",
+}
+# Long reads often come to their point late, so the model ends on them, and reads further.
+FINISH: dict[str, Any] = {
+    "max_words": 512,
+    "epochs": 1,
+    "batch_size": 64,
+    "learning_rate": 0.0004,
+    "style_weights": "community=0.25,statement=0.03,inner_question=0.1",
 }
 
 
@@ -65,12 +74,16 @@ def main(_: list[str]) -> None:
     if not vectors.exists():
         trained = word_vectors.train_word2vec(corpus, EMBEDDING_DIM, workers=joblib.cpu_count())
         word_vectors.save_word_vectors(trained, vectors)
-    model = qhg.train(
-        corpus, work / "model", embeddings=str(vectors), max_minutes=_MAX_MINUTES.value, **RECIPE
-    )
-    if read_progress(work / "model" / CHECKPOINT_FILE).epoch == RECIPE["epochs"]:
-        storage.save_for_use(without_inner_questions(model), work / "full.keras")
-        storage.shrink(work / "full.keras", _OUTPUT.value)
+    stages = {
+        work / "model": RECIPE | {"embeddings": str(vectors)},
+        work / "finish": FINISH | {"init_from": str(work / "model")},
+    }
+    for directory, settings in stages.items():
+        model = qhg.train(corpus, directory, max_minutes=_MAX_MINUTES.value, **settings)
+        if read_progress(directory / CHECKPOINT_FILE).epoch < settings["epochs"]:
+            return
+    storage.save_for_use(without_inner_questions(model), work / "full.keras")
+    storage.shrink(work / "full.keras", _OUTPUT.value)
 
 
 if __name__ == "__main__":

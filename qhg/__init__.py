@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from qhg import layers
     from qhg.data.corpus import Corpus
     from qhg.data.preparation import prepare
+    from qhg.decoding.candidate import Candidate
     from qhg.decoding.controls import Controls
-    from qhg.decoding.ranking import Candidate
     from qhg.errors import InputError
     from qhg.evaluation.metrics import evaluate
     from qhg.models.daseq2seq import DASeq2Seq
@@ -36,7 +36,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Candidate": "qhg.decoding.ranking",
+    "Candidate": "qhg.decoding.candidate",
     "Controls": "qhg.decoding.controls",
     "Corpus": "qhg.data.corpus",
     "DASeq2Seq": "qhg.models.daseq2seq",

@@ -13,7 +13,7 @@ from qhg.cli import common
 from qhg.data.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
 from qhg.data.readers.streams import display_name
 from qhg.decoding.article import Article
-from qhg.decoding.ranking import Candidate
+from qhg.decoding.candidate import Candidate
 from qhg.errors import InputError
 
 _log = logging.getLogger(__name__)

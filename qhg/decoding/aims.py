@@ -4,6 +4,7 @@ import dataclasses
 import math
 
 from qhg.data.traits import Traits
+from qhg.decoding.quotations import Quote
 from qhg.text.vocabulary import Style
 
 
@@ -17,6 +18,7 @@ class Aim:
     length: float
     opening: int
     eagerness: float
+    quote: Quote = Quote.NOTHING
 
     def traits(self, style: Style, max_characters: int) -> Traits:
         # Aiming below the limit leaves room to finish the question.

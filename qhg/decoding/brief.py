@@ -1,6 +1,8 @@
 """One article with all that is asked of its headline, and the reading of what a search found."""
 
 import dataclasses
+import itertools
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,21 +10,29 @@ import numpy as np
 from qhg.data.traits import Traits
 from qhg.decoding.article import Article
 from qhg.decoding.beam_search import NO_TOKEN, Hypotheses, is_possible
+from qhg.decoding.candidate import Candidate
 from qhg.decoding.controls import MAX_CHARACTERS, Controls
 from qhg.decoding.faithfulness import Evidence
-from qhg.decoding.ranking import Candidate, stutters
+from qhg.decoding.features import Features, Measurer
+from qhg.decoding.keywords import find_keywords
+from qhg.decoding.quotations import find_quotations
 from qhg.decoding.rules import MALFORMED
 from qhg.text.language import TraditionalSpelling, simplified
 from qhg.text.segmentation import join_words
-from qhg.text.vocabulary import Style
+from qhg.text.vocabulary import Vocabulary
+
+_STUTTER = re.compile(r"([^\W\d_]{2,})\W?\1")
 
 
 class Brief:
     """`controls` and `evidence` are in Simplified characters, as the model's words are."""
 
-    def __init__(self, article: Article, style: Style, controls: Controls) -> None:
+    def __init__(
+        self, article: Article, vocabulary: Vocabulary, controls: Controls, max_words: int
+    ) -> None:
         self.article = article
-        self.style = style
+        self.style = vocabulary.style(article.style)
+        self._vocabulary = vocabulary
         self._spelling = None
         if article.traditional:
             typed = [controls.prefix, *controls.must_include, article.traditional]
@@ -36,7 +46,19 @@ class Brief:
         self.controls = controls
         given = [controls.prefix, *controls.must_include]
         self.evidence = Evidence(article.sentences, given)
-        roomy = round(2 * style.mean_characters) + 10 + sum(map(len, given))
+        starts = itertools.accumulate((len(words) + 1 for words in article.sentences), initial=0)
+        self._read = [
+            words[: max_words - at]
+            for words, at in zip(article.sentences, starts, strict=False)
+            if at < max_words
+        ]
+        self._keywords = find_keywords(self._read, vocabulary)
+        self.quotations = (
+            find_quotations(self._read, self._keywords)
+            if controls.rerank and self.style.asks_question
+            else []
+        )
+        roomy = round(2 * self.style.mean_characters) + 10 + sum(map(len, given))
         self.max_characters = controls.max_characters or min(roomy, MAX_CHARACTERS)
 
     def read(
@@ -59,7 +81,7 @@ class Brief:
             if text in sound or text in flawed or self.evidence.absent_numbers(text):
                 continue
             malformed = score * len(tokens) ** self.controls.length_penalty < MALFORMED / 2
-            kept = flawed if malformed or stutters(text, self.evidence.with_given) else sound
+            kept = flawed if malformed or self._stutters(text) else sound
             kept[text] = Candidate(
                 text,
                 score,
@@ -69,6 +91,14 @@ class Brief:
                 traits[index * len(traits) // len(found.scores)],
             )
         return list(sound.values()) or list(flawed.values())[:1]
+
+    def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
+        measurer = Measurer(self._read, self.evidence, self.style, self._vocabulary)
+        return measurer.measure(candidates)
+
+    def _stutters(self, text: str) -> bool:
+        """Whether `text` says something twice running, which the article does not."""
+        return any(found[0] not in self.evidence.with_given for found in _STUTTER.finditer(text))
 
     def in_own_script(self, candidate: Candidate) -> Candidate:
         """A Traditional article gets a Traditional headline."""

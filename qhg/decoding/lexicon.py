@@ -7,14 +7,16 @@ search's tokens are entry numbers, so a word that can be both written and copied
 import enum
 import functools
 import itertools
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from qhg.data.encoding import marked_words, word_slots
+from qhg.data.encoding import marked_words, stack_padded, word_slots
 from qhg.decoding.controls import Controls, fold
 from qhg.decoding.faithfulness import CHINESE_NUMBER, Evidence, framing_words
+from qhg.decoding.quotations import Quotation, Quote
 from qhg.layers.common import Tensor
 from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, QUESTION_MARK, is_punctuation
 from qhg.text.segmentation import join_words, needs_space, segment
@@ -27,8 +29,8 @@ _KIND_OF_BRACKET = {
     for kind, pair in enumerate(BRACKETS.items(), start=1)
     for sign, bracket in zip((1, -1), pair, strict=True)
 }
-# Straight quotes cannot be paired, and the rest end a sentence or belong to a page's layout.
-_NEVER_WRITTEN = frozenset("\"'。；;?|｜丨…<>\\")
+# Straight quotes cannot be paired. The rest end a sentence, or number and lay out a page's sections.
+_NEVER_WRITTEN = re.compile(r"""\W*["'。；;?|｜丨…<>\\]\W*|0\d|[①-⑳]""")
 
 
 class Flag(enum.IntFlag):
@@ -61,6 +63,8 @@ class Lexicon(NamedTuple):
         script_forced: [script + 1]; 1 where nothing else may come before that entry.
         script_left: [script + 1], the characters that the script needs from there on.
         exclusions: [states, entries], an automaton that reaches `EXCLUDED` on an excluded phrase.
+        quotations: [quotations, steps], 1 + the entry of each word; 0 once the quotation is over.
+        quotation_kinds: [quotations], each one's `Quote`.
     """
 
     word_ids: Tensor
@@ -75,6 +79,8 @@ class Lexicon(NamedTuple):
     script_forced: Tensor
     script_left: Tensor
     exclusions: Tensor
+    quotations: Tensor
+    quotation_kinds: Tensor
 
 
 class LexiconBuilder:
@@ -105,6 +111,7 @@ class LexiconBuilder:
         evidence: Evidence,
         max_words: int,
         controls: Controls,
+        quotations: Sequence[Quotation],
     ) -> tuple[Lexicon, list[str]]:
         """Returns the arrays, and the spelling of each entry."""
         window = marked_words(sentences)[:max_words]
@@ -112,7 +119,9 @@ class LexiconBuilder:
         copied = [word for word in window if self._copy and word not in MARKERS]
         closers = [QUESTION_MARK, *BRACKETS.values()]
         added = [
-            word for word in dict.fromkeys(copied + closers + script) if word not in self._entries
+            word
+            for word in dict.fromkeys(copied + closers + script + ["，"])
+            if word not in self._entries
         ]
         entries = self._entries | {
             word: entry for entry, word in enumerate(added, len(self._words))
@@ -128,6 +137,10 @@ class LexiconBuilder:
         flags[[entries[word] for word in _numbers_with_units(copied)]] |= Flag.HAS_UNIT
         end = self.entry(MARKERS[EOS_ID])
         phrases = tuple(map(fold, controls.must_exclude))
+        quoted = [
+            [*(entries[word] for word in words), *[end] * (kind == Quote.QUESTION)]
+            for kind, words in quotations
+        ]
         lexicon = Lexicon(
             word_ids,
             slots,
@@ -141,6 +154,8 @@ class LexiconBuilder:
             script_forced=[*forced, False],
             script_left=[*left, 0],
             exclusions=np.hstack([self._exclusions(phrases), _exclusions(added, phrases)]),
+            quotations=stack_padded([np.add(row, 1) for row in [*quoted, [end]]]),
+            quotation_kinds=[*(kind for kind, _ in quotations), Quote.NOTHING],
         )
         return Lexicon(*(np.asarray(part, np.int32) for part in lexicon)), self._words + added
 
@@ -164,7 +179,7 @@ def _spelling(word: str) -> tuple[int, int, int]:
         return 0, Flag.BANNED, 0
     kind, bracket = word_class(word), _KIND_OF_BRACKET.get(word, 0)
     holds = {
-        Flag.BANNED: not _NEVER_WRITTEN.isdisjoint(word) and is_punctuation(word) or word == "丨",
+        Flag.BANNED: bool(_NEVER_WRITTEN.fullmatch(word)),
         Flag.MARK: word in CLAUSE_MARKS,
         Flag.CONTENT: is_claim(word),
         Flag.NUMBER: kind == WordClass.NUMBER,

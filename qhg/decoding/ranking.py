@@ -1,110 +1,42 @@
 """Chooses among an article's candidate headlines."""
 
 import dataclasses
-import itertools
 import math
-import re
-from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from qhg.data.traits import Traits
-from qhg.decoding.controls import fold
-from qhg.decoding.faithfulness import Evidence
-from qhg.text.sentences import last_clause
-from qhg.text.vocabulary import Style, Vocabulary
-from qhg.text.word_classes import CONTENT, NAMES, word_class
+from qhg.decoding.candidate import Candidate, character_pairs, similarity
+from qhg.decoding.features import Features
 
 # What one unit of each feature adds to a score. Chosen on the dev split; see docs/results.md.
 WEIGHTS = {
-    "mean_log_probability": 1.0,
-    "least_log_probability": 0.05,
-    "consensus": 1.5,
+    "mean_log_probability": 1.5,
+    "consensus": 3,
+    "keywords": 1.0,
     "unsupported_words": -0.3,
     "unsupported_names": -1.0,
-    "splices": -0.1,
-    "repeats": -0.15,
-    "no_question_word": -0.3,
-    "stock_ending": -0.05,
-    "length_error": -0.5,
+    "cut_ends": -0.4,
+    "cut_question": -0.7,
+    "cut_starts": -0.2,
+    "jumps": -0.2,
+    "far_jumps": -0.4,
+    "whole_share": 0.3,
+    "repeats": -0.4,
+    "leaning_words": -0.3,
+    "new_quotations": -0.3,
+    "verbless_clauses": -0.3,
+    "length_error": -1,
+    "no_question_word": -0.4,
+    "verbless_question": -0.7,
+    "articles_own_question": 0.4,
 }
 # Candidates that share more of their character pairs than this do not really differ.
 _TOO_SIMILAR = 0.8
-_STUTTER = re.compile(r"([^\W\d_]{2,})\W?\1")
 
 
-@dataclasses.dataclass(frozen=True)
-class Candidate:
-    """A headline. Higher scores are better; they compare only within one article.
-
-    Attributes:
-        unsupported: its names and content words that the article does not hold.
-        words, log_probabilities: how it was written. The last probability is that of ending there.
-        traits: what its search aimed for.
-    """
-
-    text: str
-    score: float
-    unsupported: list[str]
-    words: list[str] = dataclasses.field(repr=False)
-    log_probabilities: list[float] = dataclasses.field(repr=False, compare=False)
-    traits: Traits = dataclasses.field(repr=False, compare=False)
-
-    def __str__(self) -> str:
-        return self.text
-
-
-def stutters(text: str, allowed: str) -> bool:
-    """Whether `text` says something twice running, which the `allowed` text does not."""
-    return any(found[0] not in allowed for found in _STUTTER.finditer(text))
-
-
-def features(
-    candidates: Sequence[Candidate], evidence: Evidence, style: Style, vocabulary: Vocabulary
-) -> list[dict[str, float]]:
-    pairs = [_character_pairs(candidate.text) for candidate in candidates]
-    rows = []
-    for candidate, own in zip(candidates, pairs, strict=True):
-        words = candidate.words
-        content = [word for word in words if word_class(word) in CONTENT]
-        asks = any(
-            vocabulary.word_id(word) in vocabulary.question_ids for word in words if word.isalpha()
-        )
-        rows.append(
-            {
-                "mean_log_probability": float(np.mean(candidate.log_probabilities)),
-                "least_log_probability": min(candidate.log_probabilities),
-                "consensus": float(np.mean([_similarity(own, other) for other in pairs])),
-                "unsupported_words": len(candidate.unsupported),
-                "unsupported_names": sum(
-                    word_class(word) in NAMES for word in candidate.unsupported
-                ),
-                "splices": sum(
-                    left in content and right in content and not evidence.holds(left + right)
-                    for left, right in itertools.pairwise(words)
-                ),
-                "repeats": len(content) - len(set(content)),
-                "no_question_word": float(style.asks_question and not asks),
-                "stock_ending": math.log(
-                    vocabulary.stock_endings.get(last_clause(candidate.text), 1)
-                ),
-                "length_error": abs(math.log(len(candidate.text) / style.mean_characters)),
-            }
-        )
-    return rows
-
-
-def rescore(
-    candidates: Sequence[Candidate], evidence: Evidence, style: Style, vocabulary: Vocabulary
-) -> list[Candidate]:
+def rescore(candidates: Sequence[Candidate], features: Sequence[Features]) -> list[Candidate]:
     return [
-        dataclasses.replace(
-            candidate, score=sum(WEIGHTS[name] * value for name, value in row.items())
-        )
-        for candidate, row in zip(
-            candidates, features(candidates, evidence, style, vocabulary), strict=True
-        )
+        dataclasses.replace(candidate, score=sum(WEIGHTS.get(name, 0) * row[name] for name in row))
+        for candidate, row in zip(candidates, features, strict=True)
     ]
 
 
@@ -138,18 +70,10 @@ def _part_near_copies(
 ) -> tuple[list[Candidate], list[Candidate]]:
     distinct, near_copies, seen = [], [], []
     for candidate in _best_first(candidates):
-        own = _character_pairs(candidate.text)
-        if diverse and any(_similarity(own, other) > _TOO_SIMILAR for other in seen):
+        own = character_pairs(candidate.text)
+        if diverse and any(similarity(own, other) > _TOO_SIMILAR for other in seen):
             near_copies.append(candidate)
         else:
             distinct.append(candidate)
             seen.append(own)
     return distinct, near_copies
-
-
-def _character_pairs(text: str) -> Counter[tuple[str, str]]:
-    return Counter(itertools.pairwise(filter(str.isalnum, fold(text))))
-
-
-def _similarity(first: Counter, second: Counter) -> float:
-    return 2 * (first & second).total() / max(first.total() + second.total(), 1)

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from qhg.decoding.beam_search import Choices, Hypotheses, beam_search
 from qhg.decoding.lexicon import Flag, Lexicon
+from qhg.decoding.quotations import MOST_OF_A_KIND, Quote
 from qhg.decoding.rules import Draft, Rules, look_up
 from qhg.layers.common import IMPOSSIBLE, Tensor
 from qhg.text.vocabulary import EOD_ID
@@ -33,6 +34,7 @@ class Plan(NamedTuple):
         asks_question, max_characters: [batch].
         traits: what each search aims for [batch, searches, traits].
         openings: [searches]. Search n > 0 starts with the n-th likeliest word after the best one.
+        quotes: [searches], the `Quote` that each must begin with.
         eagerness: [searches], the reward for starting a required phrase.
         unsupported_costs: for a word and for a name that the article lacks [2].
     """
@@ -41,6 +43,7 @@ class Plan(NamedTuple):
     max_characters: Tensor
     traits: Tensor
     openings: Tensor
+    quotes: Tensor
     eagerness: Tensor
     unsupported_costs: Tensor
     beams: Tensor
@@ -59,8 +62,9 @@ def search(
     articles, searches = tf.shape(plan.traits)[0], tf.shape(plan.traits)[1]
     rules = Rules(lexicon, plan.asks_question, plan.max_characters, end_token)
     memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
-    openings, eagerness = (
-        tf.repeat(part, plan.beams)[None, :, None] for part in (plan.openings, plan.eagerness)
+    openings, quotes, eagerness = (
+        tf.repeat(part, plan.beams)[None, :, None]
+        for part in (plan.openings, plan.quotes, plan.eagerness)
     )
     prefix_steps = tf.reduce_sum(tf.math.cumprod(lexicon.script_forced, axis=1), axis=1)[
         :, None, None
@@ -81,8 +85,10 @@ def search(
         words, copied, decoder_state = model.advance(
             memory, decoder_state, word_ids, look_up(lexicon.slots, last)
         )
+        quoting, onward = _follow_quotations(lexicon, quotes, written, time)
+        needed = tf.concat([rules.needed(draft), tf.where(onward < 0, end_token, onward)], axis=-1)
         tokens, log_probabilities = _shortlist(
-            words, copied, lexicon, rules.needed(draft), plan.beams, unknown_token
+            words, copied, lexicon, needed, plan.beams, unknown_token
         )
 
         each = Draft(*(part[..., None] for part in draft))
@@ -90,6 +96,8 @@ def search(
         for index, flag in enumerate((Flag.UNSUPPORTED, Flag.UNSUPPORTED_NAME)):
             costs -= tf.where(rules.has(tokens, flag), plan.unsupported_costs[index], 0.0)
         costs += tf.where(rules.is_scripted(each, tokens) & ~rules.is_forced(each), eagerness, 0.0)
+        strays = quoting & ~tf.reduce_any(tokens[..., None] == onward[:, :, None, :], axis=-1)
+        costs += tf.where(strays, IMPOSSIBLE, 0.0)
         branches = (time == prefix_steps) & (openings > 0)
         costs += tf.where(
             branches & (_ranks(log_probabilities + costs) != openings), IMPOSSIBLE, 0.0
@@ -106,6 +114,23 @@ def search(
         length_penalty=plan.length_penalty,
     )
     return by_article(found)
+
+
+def _follow_quotations(
+    lexicon: Lexicon, quotes: Tensor, written: Tensor, time: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Returns whether each hypothesis has yet to finish a quotation [batch, hypotheses, 1], and the
+    tokens that go on with one [batch, hypotheses, choices], with −1 for none."""
+    steps = tf.minimum(time, tf.shape(lexicon.quotations)[-1])
+    quotations = tf.pad(lexicon.quotations, [(0, 0), (0, 0), (0, 1)])[:, None] - 1
+    so_far = quotations[..., :steps]
+    agrees = tf.reduce_all((so_far == written[:, :, None, :steps]) | (so_far < 0), axis=-1)
+    agrees &= lexicon.quotation_kinds[:, None, :] == quotes
+    following = quotations[..., steps]
+    finished = tf.reduce_any(agrees & (following < 0), axis=-1, keepdims=True)
+    onward = tf.where(agrees, following, -1)
+    choices = tf.minimum(MOST_OF_A_KIND, tf.shape(onward)[-1])
+    return (quotes != int(Quote.NOTHING)) & ~finished, tf.math.top_k(onward, choices).values
 
 
 def _shortlist(

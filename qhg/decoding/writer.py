@@ -15,9 +15,9 @@ from qhg.decoding.aims import AIMS, UNSUPPORTED_COSTS, Aim
 from qhg.decoding.article import Article
 from qhg.decoding.beam_search import Hypotheses
 from qhg.decoding.brief import Brief
+from qhg.decoding.candidate import Candidate
 from qhg.decoding.controls import MAX_CANDIDATES, Controls, check_range
 from qhg.decoding.lexicon import Lexicon, LexiconBuilder
-from qhg.decoding.ranking import Candidate
 from qhg.decoding.search import Decodable, Plan, search
 from qhg.errors import InputError
 from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Vocabulary
@@ -68,7 +68,7 @@ class HeadlineWriter:
             raise InputError("batch_size must be at least 1.")
         rerank = self._copy if controls.rerank is None else controls.rerank
         controls = dataclasses.replace(controls, rerank=rerank)
-        briefs = [Brief(each, self._vocabulary.style(each.style), controls) for each in articles]
+        briefs = [Brief(each, self._vocabulary, controls, self._max_words) for each in articles]
         aims = self.aims if rerank else self.aims[:1]
         pools = self.pools(briefs, aims, controls.beam_size, batch_size)
 
@@ -104,7 +104,13 @@ class HeadlineWriter:
     ) -> list[list[Candidate]]:
         controls = briefs[0].controls
         built = [
-            self._lexicons.build(b.article.sentences, b.evidence, self._max_words, b.controls)
+            self._lexicons.build(
+                b.article.sentences,
+                b.evidence,
+                self._max_words,
+                b.controls,
+                b.quotations if self._copy else [],
+            )
             for b in briefs
         ]
         traits = [[aim.traits(b.style, b.max_characters) for aim in aims] for b in briefs]
@@ -113,6 +119,7 @@ class HeadlineWriter:
             max_characters=np.array([brief.max_characters for brief in briefs], np.int32),
             traits=np.array([[aimed.scaled() for aimed in row] for row in traits]),
             openings=np.array([aim.opening for aim in aims], np.int32),
+            quotes=np.array([aim.quote for aim in aims], np.int32),
             eagerness=np.array([aim.eagerness for aim in aims], np.float32),
             unsupported_costs=np.array(UNSUPPORTED_COSTS, np.float32) * bool(controls.rerank),
             beams=np.array(beams, np.int32),
@@ -127,7 +134,7 @@ class HeadlineWriter:
             own = Hypotheses(*(part[row] for part in found))
             pool = brief.read(own, built[row][1], traits[row], self._lexicons.framing)
             if controls.rerank:
-                pool = ranking.rescore(pool, brief.evidence, brief.style, self._vocabulary)
+                pool = ranking.rescore(pool, brief.measure(pool))
             pools.append(pool)
         return pools
 

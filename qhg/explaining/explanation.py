@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from qhg.decoding.article import Article
-from qhg.decoding.ranking import Candidate
+from qhg.decoding.candidate import Candidate
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path, write_text
 from qhg.text.language import TraditionalSpelling

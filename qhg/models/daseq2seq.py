@@ -260,17 +260,19 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
             total = total + self.salience_weight * ops.sum(foretold)
         return total / ops.maximum(ops.sum(real), 1.0)
 
-    def for_corpus(self, corpus: Corpus, dropout: float | None = None) -> Self:
+    def for_corpus(self, corpus: Corpus, **changes: Any) -> Self:
         """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts."""
-        return self.with_vocabulary(self.vocabulary.adapted_to(corpus.vocabulary), dropout)
+        return self.with_vocabulary(self.vocabulary.adapted_to(corpus.vocabulary), **changes)
 
-    def with_vocabulary(self, vocabulary: Vocabulary, dropout: float | None = None) -> Self:
+    def with_vocabulary(self, vocabulary: Vocabulary, **changes: Any) -> Self:
         """Returns a copy for a vocabulary that has the same question words.
 
         Each new style starts as this model's default style, and each new word as `<UNK>`.
+
+        Args:
+            changes: a new `dropout` or `max_words`.
         """
-        settings = {name: getattr(self, name) for name in _SETTINGS}
-        settings["dropout"] = self.dropout if dropout is None else dropout
+        settings = {name: getattr(self, name) for name in _SETTINGS} | changes
         model, known = type(self)(vocabulary, **settings), self.vocabulary
         word_ids = np.array([known.word_id(word) for word in vocabulary.words])
         style_ids = [

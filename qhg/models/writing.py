@@ -8,8 +8,8 @@ from typing import Any, cast, overload
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.decoding.article import Article
+from qhg.decoding.candidate import Candidate
 from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE, Controls
-from qhg.decoding.ranking import Candidate
 from qhg.decoding.search import Decodable
 from qhg.decoding.writer import HeadlineWriter
 from qhg.errors import InputError

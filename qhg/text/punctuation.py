@@ -3,6 +3,8 @@
 QUESTION_MARK = "？"
 BRACKETS = dict(["“”", "‘’", "「」", "『』", "《》", "〈〉", "（）", "()", "【】", "[]"])
 CLAUSE_MARKS = frozenset("，。！？；：、｜|…—,;:!?")
+# 、 parts the items of a list, within a clause.
+CLAUSE_BREAKS = CLAUSE_MARKS - {"、"}
 
 
 def is_punctuation(word: str) -> bool:

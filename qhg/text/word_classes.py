@@ -2,6 +2,7 @@
 
 import enum
 import functools
+from collections.abc import Sequence
 
 from qhg.text.punctuation import is_punctuation
 from qhg.text.segmentation import dictionary_tags
@@ -33,7 +34,15 @@ NAMES = frozenset(
     {WordClass.LATIN, WordClass.UNLISTED, WordClass.PERSON, WordClass.PLACE, WordClass.OTHER_NAME}
 )
 CONTENT = NAMES | {WordClass.NOUN, WordClass.VERB, WordClass.ADJECTIVE, WordClass.IDIOM}
+NOUNS = NAMES | {WordClass.NOUN}
+# These point at, or follow on from, something that a headline's reader has not seen.
+LEANING = frozenset(
+    "我 我们 他 她 它 他们 它们 其 该 此 这 那 这个 这种 这些 这样 这款 这一 那么 也 但 但是 而 而是 则 却 并 且 "
+    "因此 所以 然而 不过 同时 此外 其中 另外 比如 例如 虽然 尽管 如果 因为 由于 随着 不仅 作为 对于 据 近日 日前 "
+    "目前 记者 表示 认为 称 笔者 本文 大家".split()
+)
 
+_PREDICATES = frozenset({WordClass.VERB, WordClass.ADJECTIVE, WordClass.IDIOM})
 _CLASS_OF_TAG = {
     "nr": WordClass.PERSON,
     "ns": WordClass.PLACE,
@@ -72,3 +81,7 @@ def word_class(word: str) -> WordClass:
 def is_claim(word: str) -> bool:
     """Whether a headline that uses the word says something that its article must back."""
     return word_class(word) in CONTENT or word_class(word) == WordClass.NUMBER
+
+
+def has_predicate(words: Sequence[str]) -> bool:
+    return any(word_class(word) in _PREDICATES or word == "了" for word in words)

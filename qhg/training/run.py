@@ -135,7 +135,9 @@ class _Run:
 
     def _new_model(self) -> DASeq2Seq:
         if self._settings.init_from:
-            return load(self._settings.init_from).for_corpus(self._corpus, self._settings.dropout)
+            return load(self._settings.init_from).for_corpus(
+                self._corpus, **self._settings.adjustable()
+            )
         return DASeq2Seq(self._corpus.vocabulary, **self._settings.model_arguments())
 
     def _batches(self) -> tuple[Batches, Batches | None]:

@@ -79,7 +79,7 @@ class TrainingSettings:
     embedding_dim: int | None = _model_setting("Width of the word vectors.")
     hidden_dim: int | None = _model_setting("Width of each encoder GRU; the decoder has twice it.")
     output_size: int | None = _model_setting("Words the decoder can write; 0 for all of them.")
-    max_words: int | None = _model_setting("How many of an article's words are read.")
+    max_words: int | None = _setting("How many of an article's words are read.")
     dropout: float | None = _setting("Dropout rate; 0.2, or the fine-tuned model's.")
     self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
     similarity: str | None = _model_setting("η in equation 11: bilinear, dot or tanh.")
@@ -130,12 +130,17 @@ class TrainingSettings:
 
     def model_arguments(self) -> dict[str, Any]:
         """The keyword arguments of `DASeq2Seq`."""
-        arguments = self._architecture() | {"copy": self.model == "daseq2seq_copy"}
-        if self.dropout is not None:
-            arguments["dropout"] = self.dropout
+        arguments = (
+            self._architecture() | self.adjustable() | {"copy": self.model == "daseq2seq_copy"}
+        )
         if self.self_attention == "none":
             arguments["self_attention"] = None
         return arguments | {"output_size": self.output_size or None}
+
+    def adjustable(self) -> dict[str, Any]:
+        """The model's settings that no weight depends on, which fine-tuning may change."""
+        given = {"dropout": self.dropout, "max_words": self.max_words}
+        return {name: value for name, value in given.items() if value is not None}
 
     def _architecture(self) -> dict[str, Any]:
         names = (field.name for field in dataclasses.fields(self) if field.metadata["of_model"])

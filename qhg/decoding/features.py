@@ -1,0 +1,212 @@
+"""What can be measured of a candidate: its likelihood, its topic, its seams and its question.
+
+A small model's bad headlines are mostly good phrases badly joined, which its own probabilities do
+not show. So most features ask how the headline was cut from the article.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from qhg.decoding.alignment import Aligner, Clause
+from qhg.decoding.candidate import Candidate, character_pairs, similarity
+from qhg.decoding.faithfulness import Evidence
+from qhg.decoding.keywords import coverage, find_keywords
+from qhg.decoding.quotations import Quote, find_quotations
+from qhg.text.punctuation import CLAUSE_MARKS, QUESTION_MARK
+from qhg.text.sentences import last_clause
+from qhg.text.vocabulary import Style, Vocabulary
+from qhg.text.word_classes import (
+    CONTENT,
+    LEANING,
+    NAMES,
+    NOUNS,
+    WordClass,
+    has_predicate,
+    word_class,
+)
+
+Features = dict[str, float]
+
+_PARTICLES = frozenset("吗 呢 了 么 吧 的".split())
+_NEED_A_VERB = frozenset("如何 怎么 怎样 为何 为什么 为啥 何以 能否 是否 会不会 能不能".split())
+_NEGATIONS = "不没未无非"
+_QUOTATION = re.compile("[“「《‘『][^”」》’』]*[”」》’』]")
+
+
+class Measurer:
+    """Measures the candidates of one article."""
+
+    def __init__(
+        self,
+        sentences: Sequence[Sequence[str]],
+        evidence: Evidence,
+        style: Style,
+        vocabulary: Vocabulary,
+    ) -> None:
+        self._aligner = Aligner(sentences)
+        self._evidence = evidence
+        self._style = style
+        self._vocabulary = vocabulary
+        self._keywords = find_keywords(sentences, vocabulary)
+        self._quotations = find_quotations(sentences, self._keywords)
+
+    def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
+        pairs = [character_pairs(candidate.text) for candidate in candidates]
+        rows = []
+        for candidate, own in zip(candidates, pairs, strict=True):
+            clauses = self._aligner.clauses(candidate.words)
+            rows.append(
+                {"consensus": float(np.mean([similarity(own, other) for other in pairs]))}
+                | _likelihood(candidate)
+                | self._topic(candidate, clauses)
+                | self._seams(clauses)
+                | self._wording(candidate, clauses)
+                | self._question(candidate, clauses)
+            )
+        return rows
+
+    def _topic(self, candidate: Candidate, clauses: Sequence[Clause]) -> Features:
+        keywords = self._keywords
+        opening = "".join(clauses[0].words) if clauses else ""
+        return {
+            "keywords": coverage(candidate.text, keywords),
+            "top_keyword": any(word in candidate.text for word in list(keywords)[:1]),
+            "opens_on_keyword": any(word in opening for word in list(keywords)[:3]),
+            "unsupported_words": len(candidate.unsupported),
+            "unsupported_names": sum(word_class(word) in NAMES for word in candidate.unsupported),
+        }
+
+    def _seams(self, clauses: Sequence[Clause]) -> Features:
+        aligner = self._aligner
+        found = dict.fromkeys(
+            "cut_ends cut_question cut_starts skips jumps far_jumps whole_share lone_numbers skipped_verbs dropped_negations".split(),
+            0.0,
+        )
+        for clause in filter(lambda clause: clause.pieces, clauses):
+            words, pieces = clause.words, clause.pieces
+            closes = _PARTICLES.issuperset(words[pieces[-1].last + 1 :])
+            cut_end = closes and bool(aligner.after(pieces[-1])) and clause.mark != "："
+            found["cut_question" if clause.mark == QUESTION_MARK else "cut_ends"] += cut_end
+            before = aligner.before(pieces[0])
+            cut_start = bool(before) and before not in LEANING and pieces[0].first == 0
+            found["cut_starts"] += cut_start
+            one_source = True
+            for left, right in itertools.pairwise(pieces):
+                if (
+                    aligner.clause_at[left.end] == aligner.clause_at[right.start]
+                    and left.end < right.start
+                ):
+                    skipped = aligner.words[left.end + 1 : right.start]
+                    found["skips"] += 1
+                    found["skipped_verbs"] += (
+                        has_predicate(skipped) and right.first == left.last + 1
+                    )
+                    found["dropped_negations"] += any(
+                        word[0] in _NEGATIONS and word not in words for word in skipped
+                    )
+                    continue
+                one_source = False
+                apart = aligner.sentence_at[left.end] != aligner.sentence_at[right.start]
+                found["far_jumps" if apart else "jumps"] += 1
+            if one_source and closes and not cut_end and not cut_start:
+                found["whole_share"] += len(words) / sum(len(each.words) for each in clauses)
+            found["lone_numbers"] += sum(
+                word_class(words[piece.first]) == WordClass.NUMBER and piece.last - piece.first < 2
+                for piece in pieces
+            )
+        return found
+
+    def _wording(self, candidate: Candidate, clauses: Sequence[Clause]) -> Features:
+        words = candidate.words
+        content = [word for word in words if word_class(word) in CONTENT]
+        quotations = _QUOTATION.findall(candidate.text)
+        statements = [clause for clause in clauses if clause.mark == "，"]
+        return {
+            "repeats": len(content) - len(set(content)),
+            "leaning_words": sum(word in LEANING for word in words),
+            "quotations": len(quotations),
+            "new_quotations": sum(not self._evidence.holds(each[1:]) for each in quotations),
+            "verbless_clauses": sum(not has_predicate(clause.words) for clause in statements),
+            "extra_clauses": max(len(clauses) - 2, 0),
+            "colon": any(clause.mark == "：" for clause in clauses),
+            "new_joins": sum(
+                not self._evidence.holds(a + b)
+                for clause in clauses[:-1]
+                for a, b in itertools.pairwise(clause.words)
+            ),
+            "list_marks": words.count("、"),
+            "first_sentence": math.log1p(
+                min(
+                    (self._aligner.sentence_at[p.start] for c in clauses for p in c.pieces),
+                    default=0,
+                )
+            ),
+            "one_clause": len(clauses) == 1,
+            "length_error": abs(math.log(len(candidate.text) / self._style.mean_characters)),
+        }
+
+    def _question(self, candidate: Candidate, clauses: Sequence[Clause]) -> Features:
+        if not self._style.asks_question or not clauses:
+            return {}
+        vocabulary, (words, _, pieces) = self._vocabulary, clauses[-1]
+        asking = [word for word in words if vocabulary.word_id(word) in vocabulary.question_ids]
+        stock_count = vocabulary.stock_endings.get(last_clause(candidate.text), 1)
+        by_particle = asking == ["吗"]
+        adverbial = next((at for at, word in enumerate(words) if word in _NEED_A_VERB), None)
+        joins = [self._evidence.holds(left + right) for left, right in itertools.pairwise(words)]
+        ends_in_noun = [word_class(word) in NOUNS for word in words if word not in _PARTICLES][
+            -1:
+        ] == [True]
+        return {
+            "no_question_word": not asking,
+            "particle_question": by_particle,
+            "verbless_question": (by_particle or not asking) and not has_predicate(words),
+            "tacked_on_question": bool(asking)
+            and len(words) > 3
+            and words[-1] in asking
+            and not by_particle,
+            "two_question_words": len(set(asking) - {"到底", "究竟", "呢"}) > 1,
+            "articles_own_question": len(words) > 2
+            and self._evidence.holds("".join(words[-3:]) + QUESTION_MARK),
+            "how_without_verb": adverbial is not None and not has_predicate(words[adverbial + 1 :]),
+            "new_joins_in_question": 0 if stock_count > 1 else joins.count(False),
+            "ends_on_cut_noun": ends_in_noun
+            and bool(pieces)
+            and bool(self._aligner.after(pieces[-1])),
+            "particle_after_noun": ends_in_noun and words[-1] in _PARTICLES and not joins[-1],
+            "question_from_question": bool(pieces) and self._aligner.is_in_question(pieces[-1]),
+            "whole_own_question": len(words) > 2
+            and self._evidence.holds("".join(words) + QUESTION_MARK),
+            "stock_tail": stock_count == 1
+            and any(
+                "".join(words[-n:]) in vocabulary.stock_endings and not joins[-n]
+                for n in range(1, min(len(words), 4))
+            ),
+            "ends_in_quotation": bool(_QUOTATION.search(candidate.text))
+            and candidate.text.rstrip("？吗了")[-1:] in "”」》",
+            "two_questions": candidate.text.count(QUESTION_MARK) > 1,
+            "quoted_question": (Quote.QUESTION, candidate.words) in self._quotations,
+            "quoted_lead": any(
+                kind == Quote.LEAD and candidate.words[: len(lead)] == lead
+                for kind, lead in self._quotations
+            ),
+            "known_ending": stock_count > 1,
+            "stock_ending": math.log(stock_count),
+            "question_words": min(len(words), 12) / 6,
+        }
+
+
+def _likelihood(candidate: Candidate) -> Features:
+    scores = candidate.log_probabilities
+    at_marks = [s for word, s in zip(candidate.words, scores, strict=False) if word in CLAUSE_MARKS]
+    return {
+        "mean_log_probability": float(np.mean(scores)),
+        "least_log_probability": min(scores[1:]),
+        "first_log_probability": scores[0],
+        "mark_log_probability": sum(at_marks),
+        "last_log_probability": sum(scores[-3:-1]),
+    }

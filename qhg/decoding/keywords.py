@@ -1,0 +1,30 @@
+"""The words that an article is about."""
+
+import collections
+import math
+from collections.abc import Sequence
+
+from qhg.text.vocabulary import UNK_ID, Vocabulary
+from qhg.text.word_classes import CONTENT, word_class
+
+_KEYWORDS = 6
+# Words rarer than this share of articles are all alike rare, so that repetition decides.
+_RARE_SHARE = 1 / 2000
+
+
+def find_keywords(sentences: Sequence[Sequence[str]], vocabulary: Vocabulary) -> dict[str, float]:
+    """The words of highest TF-IDF, best first, with weights that sum to 1."""
+    words = (word for sentence in sentences for word in sentence)
+    counts = collections.Counter(w for w in words if len(w) > 1 and word_class(w) in CONTENT)
+
+    def weight(word: str) -> float:
+        word_id = vocabulary.word_id(word)
+        articles = 0 if word_id == UNK_ID else vocabulary.article_counts[word_id]
+        return counts[word] * math.log1p(1 / (articles / vocabulary.pairs + _RARE_SHARE))
+
+    best = sorted(counts, key=weight, reverse=True)[:_KEYWORDS]
+    return {word: weight(word) / sum(map(weight, best)) for word in best}
+
+
+def coverage(text: str, keywords: dict[str, float]) -> float:
+    return sum(weight for word, weight in keywords.items() if word in text)

@@ -1,0 +1,59 @@
+"""Finding an article's whole clauses, and measuring how a headline was cut from it."""
+
+import pytest
+
+import qhg
+from qhg.data.traits import Traits
+from qhg.decoding.aims import Aim
+from qhg.decoding.article import Article
+from qhg.decoding.brief import Brief
+from qhg.decoding.quotations import Quote
+from qhg.text.segmentation import segment
+
+ARTICLE = (
+    "近日，青河地铁宣布延长运营时间。地铁公司没有提高票价的计划。\n"
+    "01 那么，青河地铁为什么要开到零点？他问：“地铁票价会不会上涨？”天气真的很好吗？"
+)
+
+
+@pytest.fixture
+def brief(bundled):
+    return Brief(Article.from_text(ARTICLE), bundled.vocabulary, qhg.Controls(rerank=True), 500)
+
+
+def quoted(brief, kind):
+    return ["".join(quotation.words) for quotation in brief.quotations if quotation.kind == kind]
+
+
+def test_quotations_are_whole_clauses_without_their_lead_in(brief):
+    assert quoted(brief, Quote.QUESTION)[0] == "青河地铁为什么要开到零点？"
+    assert quoted(brief, Quote.LEAD) == [
+        "青河地铁宣布延长运营时间，",
+        "地铁公司没有提高票价的计划，",
+    ]
+
+
+@pytest.mark.parametrize("kind", [Quote.QUESTION, Quote.LEAD])
+def test_a_quoting_search_begins_with_a_quotation(bundled, brief, kind):
+    (pool,) = bundled.writer.pools([brief], [Aim(1, 1, 1, 1, 0, 0, kind)], beams=4, batch_size=1)
+    assert pool and all(each.text.startswith(tuple(quoted(brief, kind))) for each in pool)
+
+
+@pytest.mark.parametrize(
+    ("headline", "feature"),
+    [
+        ("青河地铁宣布延长，为什么？", "cut_ends"),
+        ("地铁公司没有提高吗？", "cut_question"),
+        ("天气宣布延长运营时间，为什么？", "far_jumps"),
+        ("地铁公司提高票价的计划，为什么？", "dropped_negations"),
+    ],
+)
+def test_each_kind_of_seam_is_seen(brief, headline, feature):
+    def candidate(text):
+        words = segment(text)
+        return qhg.Candidate(text, 0, [], words, [0.0] * (len(words) + 1), Traits())
+
+    flawed, whole = brief.measure(
+        [candidate(headline), candidate("青河地铁宣布延长运营时间，为什么？")]
+    )
+    assert (flawed[feature], whole[feature]) == (1, 0)

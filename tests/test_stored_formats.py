@@ -1,0 +1,76 @@
+"""What users stored with a release must open in every later one.
+
+`stored/` holds a tiny corpus and a stopped run for each format version. Never make them again: a
+change of format adds a folder, and a migration for the old ones.
+"""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+
+import qhg
+
+VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return Path(shutil.copytree(request.param, tmp_path / "stored"))
+
+
+def test_the_corpus_and_the_model_open_and_give_the_stored_perplexity(stored, pairs):
+    corpus = qhg.Corpus.load(stored / "corpus")
+    kept = [pair.headline for split in ("train", "dev", "test") for pair in corpus.pairs(split)]
+    assert sorted(kept) == sorted(pair["headline"] for pair in pairs)
+
+    model = keras.saving.load_model(stored / "run" / "model.keras", safe_mode=True)
+    model.compile()
+    perplexity = model.evaluate(corpus.dataset("dev"), verbose=0, return_dict=True)["perplexity"]
+    (recorded,) = json.loads((stored / "run" / "history.json").read_text())
+    assert perplexity == pytest.approx(recorded["dev_perplexity"], rel=1e-3)
+
+
+def test_the_checkpoint_resumes(stored):
+    with np.load(stored / "run" / "checkpoint.npz", allow_pickle=False) as archive:
+        settings = json.loads(str(archive["progress"]))["settings"]
+    qhg.train(stored / "corpus", stored / "run", **settings | {"epochs": 2})
+    first, second = json.loads((stored / "run" / "history.json").read_text())
+    assert second["step"] == 2 * first["step"] and second["perplexity"] < first["perplexity"]
+
+
+def from_the_future(text):
+    return text.replace('"format_version": 1', '"format_version": 99')
+
+
+def test_a_newer_version_of_each_format_is_refused_by_name(tmp_path):
+    stored = Path(shutil.copytree(VERSIONS[0], tmp_path / "stored"))
+    refused = {"expected_exception": qhg.InputError, "match": "format version 99.*Upgrade qhg"}
+
+    with (
+        zipfile.ZipFile(stored / "run" / "model.keras") as old,
+        zipfile.ZipFile(tmp_path / "new.keras", "w") as new,
+    ):
+        for name in old.namelist():
+            content = old.read(name)
+            new.writestr(
+                name, from_the_future(content.decode()) if name == "config.json" else content
+            )
+    with pytest.raises(**refused):
+        qhg.load(tmp_path / "new.keras")
+
+    checkpoint = stored / "run" / "checkpoint.npz"
+    with np.load(checkpoint) as archive:
+        header = from_the_future(str(archive["progress"]))
+    np.savez(checkpoint, progress=np.array(header))
+    with pytest.raises(**refused):
+        qhg.train(stored / "corpus", stored / "run")
+
+    manifest = stored / "corpus" / "corpus.json"
+    manifest.write_text(from_the_future(manifest.read_text("utf-8")), "utf-8")
+    with pytest.raises(**refused):
+        qhg.Corpus.load(stored / "corpus")
