@@ -74,7 +74,7 @@ def main(_: list[str]) -> None:
     if not vectors.exists():
         trained = word_vectors.train_word2vec(corpus, EMBEDDING_DIM, workers=joblib.cpu_count())
         word_vectors.save_word_vectors(trained, vectors)
-    stages = {
+    stages: dict[Path, dict[str, Any]] = {
         work / "model": RECIPE | {"embeddings": str(vectors)},
         work / "finish": FINISH | {"init_from": str(work / "model")},
     }

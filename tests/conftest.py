@@ -75,6 +75,7 @@ def bundled():
 def python(tmp_path):
     """Runs Python in a new process, as a user would, and returns the finished process."""
     environment = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+    environment["PYTHONIOENCODING"] = "ascii"  # As poor as a console gets.
 
     def run(*arguments, input=""):
         command = [sys.executable, *map(str, arguments)]

@@ -73,6 +73,13 @@ def test_preparing_again_replaces_the_corpus_and_a_failure_keeps_it(pairs, tmp_p
         qhg.prepare(tmp_path / "train.jsonl.gz", output_dir=tmp_path)
 
 
+def test_a_style_is_one_style_however_its_label_is_typed(pairs, tmp_path):
+    labels = itertools.cycle(["Column", "column ", "ＣＯＬＵＭＮ", "column."])
+    corpus = qhg.prepare([pair | {"kind": next(labels)} for pair in pairs], output_dir=tmp_path)
+    assert corpus.vocabulary.style_names == ["Column"]
+    assert corpus.vocabulary.style("COLUMN").name == "Column"
+
+
 def test_an_article_is_marked_by_sentence(corpus):
     article = ExampleEncoder(corpus.vocabulary).article([["地铁", "涨价"], ["犇鑫", "地铁"]])
     assert article["article"][2:].tolist()[:2] == [EOS_ID, UNK_ID]

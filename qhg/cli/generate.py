@@ -47,7 +47,7 @@ def run(flags: FlagValues) -> None:
         lines = ("\t".join(map(str, request.candidates)) for request in answered)
         writers.write_lines(lines, flags.output)
     else:
-        with_candidates = flags.num_candidates > 1 or flags["num_candidates"].present
+        with_candidates = flags.num_candidates > 1 or flags["num_candidates"].present > 0
         records = (_record(request, with_candidates) for request in answered)
         writers.write_records(records, flags.output, output_format)
 

@@ -1,6 +1,7 @@
 """The `qhg` program: picks the command, parses its flags, and reports mistakes in one line."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -29,6 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if name in {*_HELP_FLAGS, "help", "--version"}:
         print(f"qhg {qhg.__version__}" if name == "--version" else _usage())
         return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows, or under an ASCII locale, could not carry Chinese.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _run(name, arguments)
     except (InputError, absl_flags.Error) as error:

@@ -36,5 +36,6 @@ def define(flags: FlagValues) -> None:
 def run(flags: FlagValues) -> None:
     common.require(flags, "input", "output_dir")
     settings = flags.flag_values_dict()
-    sources = {name: common.paths(settings[name]) for name in ("input", "dev", "test")}
-    print(prepare(**settings | sources).statistics)
+    for name in ("input", "dev", "test"):
+        settings[name] = common.paths(settings[name])
+    print(prepare(**settings).statistics)

@@ -79,8 +79,8 @@ class Requests:
     def _style_of(self, row: Row) -> str | None:
         vocabulary = self.model.vocabulary
         style = self._style or row.label(self._style_column)
-        if style in vocabulary.style_names:
-            return style
+        if found := vocabulary.find_style(style):
+            return found
         if style and not self._told_of_unknown_style:
             _log.warning(
                 "%s: the model has no style %r, so such rows get its default, %r.",

@@ -25,7 +25,7 @@ def define(flags: FlagValues) -> None:
 
 def run(flags: FlagValues) -> None:
     common.require(flags, "data_dir", "model_dir")
-    settings = {
+    settings: dict[str, typing.Any] = {
         field.name: flags[field.name].value for field in dataclasses.fields(TrainingSettings)
     }
     # Mistakes are reported before the seconds that TensorFlow takes to load.

@@ -70,7 +70,7 @@ class ExampleEncoder:
         counts = Counter(words)
         window = words[: self.max_words]
         slots = word_slots(window)
-        example = {
+        example: Example = {
             "article": np.array([self._word_id(word) for word in window], np.int32),
             "article_slots": np.array([slots[word] for word in window], np.int32),
             "article_counts": np.array([counts[word] for word in window], np.int32),
@@ -90,7 +90,7 @@ def stack_padded(rows: Sequence[np.ndarray]) -> np.ndarray:
     shape = np.max([row.shape for row in rows], axis=0).astype(int)
     stacked = np.zeros((len(rows), *shape), rows[0].dtype)
     for index, row in enumerate(rows):
-        stacked[(index, *map(slice, row.shape))] = row
+        stacked[index, ...][tuple(map(slice, row.shape))] = row
     return stacked
 
 

@@ -36,7 +36,7 @@ from qhg.files import PathLike
 from qhg.text.language import is_foreign
 from qhg.text.question_words import default_question_words, read_question_words
 from qhg.text.segmentation import LANGUAGES
-from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter
+from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter, style_key
 
 _ROWS_PER_TASK = 250
 # Starting worker processes costs more than segmenting this many tasks here.
@@ -75,6 +75,8 @@ class _Columns:
     headline: Column
     style: Column
     required: tuple[Column, ...]
+    # Each style keeps the spelling that it was first seen in.
+    spellings: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def named(cls, article: str | None, headline: str | None, style: str | None) -> Self:
@@ -137,8 +139,11 @@ def prepare(
             keys[name] = _spool(pairs, scratch / name)
             if not keys[name]:
                 raise InputError(_nothing_usable(name, source, statistics))
-        splits = {name: [name] * len(keys[name]) for name in keys if name != "input"}
-        assigned = {**splits, "input": assign_splits(keys.pop("input"), keys, seed)}
+        own = keys.pop("input")
+        assigned: dict[str, Sequence[str | None]] = {
+            name: [name] * len(keys[name]) for name in keys
+        }
+        assigned["input"] = assign_splits(own, keys, seed)
         counter, fingerprint = _write_splits(scratch, assigned, set(question_words), statistics)
         if not statistics.pairs.get("train"):
             raise InputError("No training pairs are left: each one is also in dev or test.")
@@ -194,7 +199,7 @@ def _usable_pairs(
             if len(article + headline) > _MAX_CHARACTERS_PER_WORD * lengths.max_article_words:
                 statistics.dropped[f"article over {lengths.max_article_words} words"] += 1
             else:
-                yield article, headline, style
+                yield article, headline, columns.spellings.setdefault(style_key(style), style)
 
     for pair in tqdm(_segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
         if objection := lengths.objection(pair):

@@ -29,7 +29,7 @@ _KIND_OF_BRACKET = {
     for kind, pair in enumerate(BRACKETS.items(), start=1)
     for sign, bracket in zip((1, -1), pair, strict=True)
 }
-# Straight quotes cannot be paired. The rest end a sentence, or number and lay out a page's sections.
+# Straight quotes cannot be paired. The rest end a sentence, or belong to a page's layout.
 _NEVER_WRITTEN = re.compile(r"""\W*["'。；;?|｜丨…<>\\]\W*|0\d|[①-⑳]""")
 
 

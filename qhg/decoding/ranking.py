@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from qhg.decoding.candidate import Candidate, character_pairs, similarity
@@ -68,7 +69,8 @@ def _best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _part_near_copies(
     candidates: Sequence[Candidate], diverse: bool
 ) -> tuple[list[Candidate], list[Candidate]]:
-    distinct, near_copies, seen = [], [], []
+    distinct, near_copies = [], []
+    seen: list[Counter] = []
     for candidate in _best_first(candidates):
         own = character_pairs(candidate.text)
         if diverse and any(similarity(own, other) > _TOO_SIMILAR for other in seen):

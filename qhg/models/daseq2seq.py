@@ -275,10 +275,7 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         settings = {name: getattr(self, name) for name in _SETTINGS} | changes
         model, known = type(self)(vocabulary, **settings), self.vocabulary
         word_ids = np.array([known.word_id(word) for word in vocabulary.words])
-        style_ids = [
-            known.style_id(name if name in known.style_names else None)
-            for name in vocabulary.style_names
-        ]
+        style_ids = [known.style_id(known.find_style(name)) for name in vocabulary.style_names]
         outputs = self.output_words.output_ids[word_ids[model.output_words.word_ids]]
         outputs[outputs == NO_WORD] = self.output_words.output_ids[UNK_ID]
         generic = outputs[self.decoder.question_size :] - self.decoder.question_size
@@ -304,4 +301,5 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
     def from_config(cls, config: dict[str, Any]) -> Self:
         check_format_version(config, FORMAT_VERSION, "This model")
         settings = {name: value for name, value in config.items() if name != "format_version"}
-        return cls(**settings | {"vocabulary": Vocabulary.from_config(config["vocabulary"])})
+        settings["vocabulary"] = Vocabulary.from_config(config["vocabulary"])
+        return cls(**settings)

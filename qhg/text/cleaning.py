@@ -25,6 +25,7 @@ _ENTITY = re.compile(r"&#?\w{1,12};")
 # NFKC would also turn ，？！ into ASCII, so only letters, digits and their signs are folded.
 _FOLDED = {ord(narrow) + 0xFEE0: narrow for narrow in string.ascii_letters + string.digits + "%.+-"}
 _INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{1,20}m|"  # A terminal's colours.
     "[\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff\ud800-\udfff]"
 )
 _SPACE_BESIDE_WIDE = re.compile(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])")

@@ -1,7 +1,7 @@
 """The marks that the rest of the library treats specially."""
 
 QUESTION_MARK = "？"
-BRACKETS = dict(["“”", "‘’", "「」", "『』", "《》", "〈〉", "（）", "()", "【】", "[]"])
+BRACKETS = dict(zip("“‘「『《〈（(【[", "”’」』》〉）)】]", strict=True))
 CLAUSE_MARKS = frozenset("，。！？；：、｜|…—,;:!?")
 # 、 parts the items of a list, within a clause.
 CLAUSE_BREAKS = CLAUSE_MARKS - {"、"}

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -30,6 +31,12 @@ _STOCK_ENDING_MAX_CHARACTERS = 12
 def mask_digits(word: str) -> str:
     """The vocabulary's spelling of a word: each number is "#" (section 5.2)."""
     return NUMBER.sub("#", word)
+
+
+@functools.lru_cache(maxsize=1000)
+def style_key(label: str) -> str:
+    """Labels that differ only in case, width or a closing full stop are one style."""
+    return unicodedata.normalize("NFKC", str(label)).casefold().strip().rstrip(".。")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -104,11 +111,16 @@ class Vocabulary:
     def word_id(self, word: str) -> int:
         return self.ids.get(mask_digits(word), UNK_ID)
 
+    def find_style(self, label: str) -> str | None:
+        """The name of the style that `label` stands for, however it was typed."""
+        return next(
+            (name for name in self.style_names if style_key(name) == style_key(label)), None
+        )
+
     def style_id(self, name: str | None) -> int:
-        name = self.default_style if name is None else name
-        if name not in self.style_names:
+        if not (found := self.default_style if name is None else self.find_style(name)):
             raise InputError(f"Unknown style {name!r}. Choose from: {', '.join(self.style_names)}.")
-        return self.style_names.index(name)
+        return self.style_names.index(found)
 
     def style(self, name: str | None) -> Style:
         return self.styles[self.style_id(name)]
@@ -130,7 +142,7 @@ class Vocabulary:
             pairs = zip(words, [*counts, *none], strict=True)
             return [max(count, habits.get(word, 0)) for word, count in pairs]
 
-        styles = {style.name: style for style in (*self.styles, *other.styles)}
+        styles = {style_key(style.name): style for style in (*self.styles, *other.styles)}
         return dataclasses.replace(
             self,
             words=words,
@@ -208,7 +220,9 @@ class VocabularyCounter:
             headline_counts=[self._in_headlines[word] for word in words],
             novel_counts=[self._novel[word] for word in words],
             styles=styles,
-            default_style="editor" if "editor" in self._style_pairs else styles[0].name,
+            default_style=next(
+                (s for s in styles if style_key(s.name) == "editor"), styles[0]
+            ).name,
             stock_endings={
                 clause: count
                 for clause, count in self._endings.most_common()

@@ -9,7 +9,7 @@ import signal
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import filelock
 import keras
@@ -77,6 +77,7 @@ class _Run:
         self._corpus = corpus
         self._directory = directory
         self._settings = settings
+        self._epochs = cast(int, settings.epochs)
         self._checkpoint = directory / CHECKPOINT_FILE
         self._stop = StopRequest()
         self._progress = self._find_progress()
@@ -97,7 +98,7 @@ class _Run:
 
     def finish(self) -> None:
         with self._stop.listening():
-            while self._progress.epoch < self._settings.epochs:
+            while self._progress.epoch < self._epochs:
                 figures = self._fit_epoch()
                 if not self._stop.signal:
                     self._evaluate(figures)
@@ -106,7 +107,7 @@ class _Run:
                 self._save()
                 if self._should_stop():
                     break
-        if self._progress.epoch < self._settings.epochs:
+        if self._progress.epoch < self._epochs:
             _log.info("Saved at step %d. Run the same command to go on.", self._step())
         elif not (self._directory / MODEL_FILE).exists():
             save_for_use(self._model, self._directory / MODEL_FILE)
@@ -142,19 +143,20 @@ class _Run:
 
     def _batches(self) -> tuple[Batches, Batches | None]:
         settings, model = self._settings, self._model
+        batch_size = cast(int, settings.batch_size)
         encoder = ExampleEncoder(model.vocabulary, model.max_words)
         pairs = self._corpus.pairs
-        training = Batches(pairs("train"), encoder, settings.batch_size, settings.weight_of_style())
+        training = Batches(pairs("train"), encoder, batch_size, settings.weight_of_style())
         if not self._corpus.size("dev"):
             _log.warning("The corpus has no dev pairs, so the latest model is kept, not the best.")
             return training, None
-        return training, Batches(pairs("dev"), encoder, settings.batch_size)
+        return training, Batches(pairs("dev"), encoder, batch_size)
 
     def _rate(self) -> Any:
-        peak = self._settings.learning_rate
+        peak = cast(float, self._settings.learning_rate)
         if self._settings.schedule == "constant":
             return peak
-        steps = self._settings.epochs * len(self._training)
+        steps = self._epochs * len(self._training)
         warmup = int(_WARMUP_SHARE * steps)
         return keras.optimizers.schedules.CosineDecay(
             peak / 10 if warmup else peak,
@@ -187,7 +189,7 @@ class _Run:
         if progress.batch == size:
             return {}
         batches = self._training.epoch(settings.seed, progress.epoch, progress.batch)
-        title = f"Epoch {progress.epoch + 1}/{settings.epochs}"
+        title = f"Epoch {progress.epoch + 1}/{self._epochs}"
         with tqdm(desc=title, total=size, initial=progress.batch, disable=None, leave=False) as bar:
             seconds = 60 * settings.checkpoint_minutes
             keeper = StepKeeper(progress, bar, self._save_and_tell, seconds, self._should_stop)

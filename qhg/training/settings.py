@@ -41,7 +41,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 # A copying model finds most words in the article, so a smaller output layer loses nothing.
 _SMALL_COPY_OUTPUT_SIZE = 4000
 _FINE_TUNING = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
-_RECIPE = {
+_RECIPE: dict[str, Any] = {
     "batch_size": 64,
     "learning_rate": 0.002,
     "schedule": "cosine",
@@ -122,7 +122,9 @@ class TrainingSettings:
 
     def resolved(self) -> Self:
         """Returns a copy with the preset's values, or those for fine-tuning, filled in."""
-        defaults = _RECIPE | (_FINE_TUNING if self.init_from else PRESETS[self.preset])
+        defaults: dict[str, Any] = _RECIPE | (
+            _FINE_TUNING if self.init_from else PRESETS[self.preset]
+        )
         if self.model == "daseq2seq_copy" and self.preset == "small" and not self.init_from:
             defaults["output_size"] = _SMALL_COPY_OUTPUT_SIZE
         missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}

@@ -82,7 +82,7 @@ def read_rows(
             raise InputError(
                 "The parallel format takes two files: the articles, then the headlines."
             )
-        return corpora.read_parallel(*paths, encoding=encoding)
+        return corpora.read_parallel(paths[0], paths[1], encoding)
     return reader.checked(row for item in enumerate(items, start=1) for row in reader.read(*item))
 
 
