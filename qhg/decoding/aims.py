@@ -30,11 +30,12 @@ class Aim:
 # Chosen on the dev split; see docs/results.md.
 AIMS = (
     Aim(0.95, 0.6, 1, 1.0, 0, 5.0),
-    Aim(0.95, 0.7, 1, 1.1, 0, 9.0),
-    Aim(0.95, 0.6, 10, 1.0, 0, 3.0),
-    Aim(0.95, 0.6, 1, 1.0, 1, 7.0),
-    Aim(0.95, 0.6, 1, 1.0, 2, 12.0),
-    Aim(0.95, 0.6, 1, 0.9, 3, 5.0),
+    Aim(0.95, 0.45, 6, 1.0, 0, 9.0),
+    Aim(1.0, 0.75, 1, 1.05, 0, 3.0),
+    Aim(0.95, 0.6, 3, 1.0, 1, 12.0),
+    Aim(0.95, 0.7, 1, 0.9, 0, 5.0, Quote.QUESTION),
+    Aim(0.95, 0.6, 1, 1.0, 0, 5.0, Quote.LEAD),
+    Aim(0.95, 0.55, 20, 1.0, 0, 7.0, Quote.LEAD),
 )
 # What a search pays for a word, and for a name, that the article lacks.
 UNSUPPORTED_COSTS = (1.0, 5.0)

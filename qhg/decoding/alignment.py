@@ -56,6 +56,9 @@ class Aligner:
                 words = []
         return clauses
 
+    def count(self, word: str) -> int:
+        return len(self._positions.get(word, ()))
+
     def before(self, piece: Piece) -> str:
         """The article's word before the piece; "" if the piece opens a clause there."""
         word = self.words[piece.start - 1]

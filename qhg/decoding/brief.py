@@ -93,7 +93,9 @@ class Brief:
         return list(sound.values()) or list(flawed.values())[:1]
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
-        measurer = Measurer(self._read, self.evidence, self.style, self._vocabulary)
+        measurer = Measurer(
+            self._read, self.evidence, self.style, self._vocabulary, self._keywords, self.quotations
+        )
         return measurer.measure(candidates)
 
     def _stutters(self, text: str) -> bool:

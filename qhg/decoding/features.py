@@ -14,8 +14,8 @@ import numpy as np
 from qhg.decoding.alignment import Aligner, Clause
 from qhg.decoding.candidate import Candidate, character_pairs, similarity
 from qhg.decoding.faithfulness import Evidence
-from qhg.decoding.keywords import coverage, find_keywords
-from qhg.decoding.quotations import Quote, find_quotations
+from qhg.decoding.keywords import coverage
+from qhg.decoding.quotations import Quotation, Quote
 from qhg.text.punctuation import CLAUSE_MARKS, QUESTION_MARK
 from qhg.text.sentences import last_clause
 from qhg.text.vocabulary import Style, Vocabulary
@@ -46,13 +46,15 @@ class Measurer:
         evidence: Evidence,
         style: Style,
         vocabulary: Vocabulary,
+        keywords: dict[str, float],
+        quotations: Sequence[Quotation],
     ) -> None:
         self._aligner = Aligner(sentences)
         self._evidence = evidence
         self._style = style
         self._vocabulary = vocabulary
-        self._keywords = find_keywords(sentences, vocabulary)
-        self._quotations = find_quotations(sentences, self._keywords)
+        self._keywords = keywords
+        self._quotations = quotations
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
         pairs = [character_pairs(candidate.text) for candidate in candidates]
@@ -76,6 +78,22 @@ class Measurer:
             "keywords": coverage(candidate.text, keywords),
             "top_keyword": any(word in candidate.text for word in list(keywords)[:1]),
             "opens_on_keyword": any(word in opening for word in list(keywords)[:3]),
+            "centrality": float(
+                np.mean(
+                    [
+                        math.log1p(self._aligner.count(w))
+                        for w in candidate.words
+                        if word_class(w) in CONTENT
+                    ]
+                    or [0]
+                )
+            ),
+            "opens_sentence": bool(clauses and clauses[0].pieces)
+            and self._aligner.words[clauses[0].pieces[0].start - 1] in "。？！",
+            "opens_on_name": bool(clauses) and word_class(clauses[0].words[0]) in NAMES,
+            "opens_on_verb": bool(clauses)
+            and word_class(clauses[0].words[0])
+            in (WordClass.VERB, WordClass.ADVERB, WordClass.FUNCTION),
             "unsupported_words": len(candidate.unsupported),
             "unsupported_names": sum(word_class(word) in NAMES for word in candidate.unsupported),
         }
