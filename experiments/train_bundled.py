@@ -5,6 +5,7 @@ python -m experiments.train_bundled --corpus_dir=corpora/zh --output=qhg/pretrai
 
 import dataclasses
 import itertools
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,7 @@ def without_inner_questions(model: qhg.DASeq2Seq) -> qhg.DASeq2Seq:
 
 
 def main(_: list[str]) -> None:
+    logging.getLogger("gensim").setLevel(logging.WARNING)
     work = Path(_WORK_DIR.value)
     corpus = prepared(Path(_CORPUS_DIR.value), work / "corpus")
     vectors = work / "word2vec.bin"

@@ -33,6 +33,17 @@ Features = dict[str, float]
 
 _PARTICLES = frozenset("吗 呢 了 么 吧 的".split())
 _NEED_A_VERB = frozenset("如何 怎么 怎样 为何 为什么 为啥 何以 能否 是否 会不会 能不能".split())
+_ASKS = {
+    "asks_who": re.compile("谁"),
+    "asks_what_it_is": re.compile("是什么|是啥"),
+    "asks_why": re.compile("为何|为什么|为啥|何以|凭什么"),
+    "asks_whether": re.compile("能否|是否|(.)[不没]\\1"),
+    "asks_which": re.compile("哪"),
+    "asks_how": re.compile("如何|怎"),
+    "asks_how_much": re.compile("多[少大远久难强高]|几"),
+    "asks_the_reader": re.compile("你"),
+    "asks_with_ne": re.compile("呢"),
+}
 _NEGATIONS = "不没未无非"
 _QUOTATION = re.compile("[“「《‘『][^”」》’』]*[”」》’』]")
 
@@ -179,7 +190,12 @@ class Measurer:
         ends_in_noun = [word_class(word) in NOUNS for word in words if word not in _PARTICLES][
             -1:
         ] == [True]
-        return {
+        text = "".join(words)
+        borrowed = len(words) > 2 and self._evidence.holds("".join(words[-3:]) + QUESTION_MARK)
+        return {name: not borrowed and bool(sign.search(text)) for name, sign in _ASKS.items()} | {
+            "keyword_in_question": any(word in text for word in list(self._keywords)[:2]),
+            "new_question_words": sum(not self._evidence.holds(word) for word in asking)
+            * (stock_count == 1),
             "no_question_word": not asking,
             "particle_question": by_particle,
             "verbless_question": (by_particle or not asking) and not has_predicate(words),
