@@ -54,6 +54,6 @@ def test_each_kind_of_seam_is_seen(brief, headline, feature):
         return qhg.Candidate(text, 0, [], words, [0.0] * (len(words) + 1), Traits())
 
     flawed, whole = brief.measure(
-        [candidate(headline), candidate("青河地铁宣布延长运营时间，为什么？")]
+        [candidate(headline), candidate("青河地铁宣布延长运营时间，为什么？")], chances=[]
     )
     assert (flawed[feature], whole[feature]) == (1, 0)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qhg.data.encoding import marked_words
 from qhg.data.traits import Traits
 from qhg.decoding.article import Article
 from qhg.decoding.beam_search import NO_TOKEN, Hypotheses, is_possible
@@ -14,7 +15,7 @@ from qhg.decoding.candidate import Candidate
 from qhg.decoding.controls import MAX_CHARACTERS, Controls
 from qhg.decoding.faithfulness import Evidence
 from qhg.decoding.features import Features, Measurer
-from qhg.decoding.keywords import find_keywords
+from qhg.decoding.keywords import find_keywords, mean_chances
 from qhg.decoding.quotations import find_quotations
 from qhg.decoding.rules import MALFORMED
 from qhg.text.language import TraditionalSpelling, simplified
@@ -92,9 +93,17 @@ class Brief:
             )
         return list(sound.values()) or list(flawed.values())[:1]
 
-    def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
+    def measure(self, candidates: Sequence[Candidate], chances: Sequence[float]) -> list[Features]:
+        """`chances` holds, for each word and marker read, the model's chance that it is used."""
+        salience = mean_chances(marked_words(self._read), chances)
         measurer = Measurer(
-            self._read, self.evidence, self.style, self._vocabulary, self._keywords, self.quotations
+            self._read,
+            self.evidence,
+            self.style,
+            self._vocabulary,
+            self._keywords,
+            salience,
+            self.quotations,
         )
         return measurer.measure(candidates)
 

@@ -16,6 +16,7 @@ class Candidate:
         unsupported: its names and content words that the article does not hold.
         words, log_probabilities: how it was written. The last probability is that of ending there.
         traits: what its search aimed for.
+        features: what the ranking measured of it.
     """
 
     text: str
@@ -24,6 +25,7 @@ class Candidate:
     words: list[str] = dataclasses.field(repr=False)
     log_probabilities: list[float] = dataclasses.field(repr=False, compare=False)
     traits: Traits = dataclasses.field(repr=False, compare=False)
+    features: dict[str, float] = dataclasses.field(default_factory=dict, repr=False, compare=False)
 
     def __str__(self) -> str:
         return self.text

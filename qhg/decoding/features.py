@@ -4,6 +4,7 @@ A small model's bad headlines are mostly good phrases badly joined, which its ow
 not show. So most features ask how the headline was cut from the article.
 """
 
+import collections
 import itertools
 import math
 import re
@@ -12,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from qhg.decoding.alignment import Aligner, Clause
-from qhg.decoding.candidate import Candidate, character_pairs, similarity
+from qhg.decoding.candidate import Candidate, character_pairs
 from qhg.decoding.faithfulness import Evidence
 from qhg.decoding.keywords import coverage
 from qhg.decoding.quotations import Quotation, Quote
@@ -58,6 +59,7 @@ class Measurer:
         style: Style,
         vocabulary: Vocabulary,
         keywords: dict[str, float],
+        salience: dict[str, float],
         quotations: Sequence[Quotation],
     ) -> None:
         self._aligner = Aligner(sentences)
@@ -65,15 +67,21 @@ class Measurer:
         self._style = style
         self._vocabulary = vocabulary
         self._keywords = keywords
+        self._salience = salience
+        self._salient = dict(
+            sorted(
+                ((w, p) for w, p in salience.items() if word_class(w) in CONTENT),
+                key=lambda item: -item[1],
+            )[:6]
+        )
         self._quotations = quotations
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
-        pairs = [character_pairs(candidate.text) for candidate in candidates]
         rows = []
-        for candidate, own in zip(candidates, pairs, strict=True):
+        for candidate, agreed in zip(candidates, _consensus(candidates), strict=True):
             clauses = self._aligner.clauses(candidate.words)
             rows.append(
-                {"consensus": float(np.mean([similarity(own, other) for other in pairs]))}
+                {"consensus": agreed}
                 | _likelihood(candidate)
                 | self._topic(candidate, clauses)
                 | self._seams(clauses)
@@ -89,6 +97,12 @@ class Measurer:
             "keywords": coverage(candidate.text, keywords),
             "top_keyword": any(word in candidate.text for word in list(keywords)[:1]),
             "opens_on_keyword": any(word in opening for word in list(keywords)[:3]),
+            "expected_overlap": 2
+            * sum(len(word) * self._salience.get(word, 0) for word in set(candidate.words))
+            / (len(candidate.text) + self._style.mean_characters),
+            "salient_words": coverage(candidate.text, self._salient)
+            / (sum(self._salient.values()) or 1),
+            "most_salient_word": any(word in candidate.text for word in list(self._salient)[:1]),
             "centrality": float(
                 np.mean(
                     [
@@ -174,6 +188,9 @@ class Measurer:
                     default=0,
                 )
             ),
+            "length_error_squared": math.log(len(candidate.text) / self._style.mean_characters)
+            ** 2,
+            "length": math.log(len(candidate.text) / self._style.mean_characters),
             "one_clause": len(clauses) == 1,
             "length_error": abs(math.log(len(candidate.text) / self._style.mean_characters)),
         }
@@ -232,6 +249,16 @@ class Measurer:
             "stock_ending": math.log(stock_count),
             "question_words": min(len(words), 12) / 6,
         }
+
+
+def _consensus(candidates: Sequence[Candidate]) -> list[float]:
+    """The F score of each candidate's character pairs against those of the average candidate."""
+    pairs = [set(character_pairs(candidate.text)) for candidate in candidates]
+    counts = collections.Counter(itertools.chain(*pairs))
+    return [
+        2 * sum(counts[pair] for pair in own) / max(len(own) * len(pairs) + counts.total(), 1)
+        for own in pairs
+    ]
 
 
 def _likelihood(candidate: Candidate) -> Features:

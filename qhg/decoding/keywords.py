@@ -4,7 +4,8 @@ import collections
 import math
 from collections.abc import Sequence
 
-from qhg.text.vocabulary import UNK_ID, Vocabulary
+from qhg.text.punctuation import is_punctuation
+from qhg.text.vocabulary import MARKERS, UNK_ID, Vocabulary
 from qhg.text.word_classes import CONTENT, word_class
 
 _KEYWORDS = 6
@@ -24,6 +25,15 @@ def find_keywords(sentences: Sequence[Sequence[str]], vocabulary: Vocabulary) ->
 
     best = sorted(counts, key=weight, reverse=True)[:_KEYWORDS]
     return {word: weight(word) / sum(map(weight, best)) for word in best}
+
+
+def mean_chances(words: Sequence[str], chances: Sequence[float]) -> dict[str, float]:
+    """Each word's chance of being in the headline, averaged over the places where it stands."""
+    found = collections.defaultdict(list)
+    for word, chance in zip(words, chances, strict=False):
+        if word not in MARKERS and not is_punctuation(word):
+            found[word].append(float(chance))
+    return {word: sum(each) / len(each) for word, each in found.items()}
 
 
 def coverage(text: str, keywords: dict[str, float]) -> float:

@@ -94,7 +94,7 @@ class LexiconBuilder:
         self._entries = {word: entry for entry, word in enumerate(self._words)}
         self._described = self._describe(self._words)
         self._doubtful = [
-            (entry, word, flag)
+            (entry, word, int(flag))
             for entry, word in enumerate(self._words)
             if (flag := self._if_absent(word))
         ]

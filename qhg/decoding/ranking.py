@@ -70,7 +70,9 @@ _TOO_SIMILAR = 0.8
 
 def rescore(candidates: Sequence[Candidate], features: Sequence[Features]) -> list[Candidate]:
     return [
-        dataclasses.replace(candidate, score=sum(WEIGHTS.get(name, 0) * row[name] for name in row))
+        dataclasses.replace(
+            candidate, score=sum(WEIGHTS.get(name, 0) * row[name] for name in row), features=row
+        )
         for candidate, row in zip(candidates, features, strict=True)
     ]
 

@@ -19,7 +19,10 @@ class Decodable(Protocol):
     """What the search needs of a model."""
 
     def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[Any, Any]:
-        """Reads articles. Returns a memory and a state for `traits` [batch, hypotheses, traits]."""
+        """Reads articles. Returns a memory and a state for `traits` [batch, hypotheses, traits].
+
+        The memory is a dict, which may hold `chances` [batch, words]: that a headline uses each.
+        """
 
     def advance(
         self, memory: Any, state: Any, word_ids: Tensor, slots: Tensor
@@ -57,8 +60,8 @@ def search(
     plan: Plan,
     end_token: int,
     unknown_token: int,
-) -> Hypotheses:
-    """Returns hypotheses whose first two axes are [batch, searches * beams]."""
+) -> tuple[Hypotheses, Tensor]:
+    """Returns hypotheses [batch, searches * beams, ...], and the memory's `chances` or zeros."""
     articles, searches = tf.shape(plan.traits)[0], tf.shape(plan.traits)[1]
     rules = Rules(lexicon, plan.asks_question, plan.max_characters, end_token)
     memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
@@ -113,7 +116,7 @@ def search(
         end_token=end_token,
         length_penalty=plan.length_penalty,
     )
-    return by_article(found)
+    return by_article(found), memory.get("chances", tf.zeros(tf.shape(batch["article"])))
 
 
 def _follow_quotations(

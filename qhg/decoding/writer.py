@@ -127,18 +127,18 @@ class HeadlineWriter:
         )
         examples = [self._encoder.article(b.article.sentences, b.style.name) for b in briefs]
         lexicon = Lexicon(*map(stack_padded, zip(*(arrays for arrays, _ in built), strict=True)))
-        found = self._run(self._encoder.batch(examples), lexicon, plan)
+        found, chances = self._run(self._encoder.batch(examples), lexicon, plan)
 
         pools = []
         for row, brief in enumerate(briefs):
             own = Hypotheses(*(part[row] for part in found))
             pool = brief.read(own, built[row][1], traits[row], self._lexicons.framing)
             if controls.rerank:
-                pool = ranking.rescore(pool, brief.measure(pool))
+                pool = ranking.rescore(pool, brief.measure(pool, chances[row]))
             pools.append(pool)
         return pools
 
-    def _run(self, *inputs: Any) -> Hypotheses:
+    def _run(self, *inputs: Any) -> tuple[Hypotheses, np.ndarray]:
         if self._traced is None:
             signature = tf.nest.map_structure(
                 lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
@@ -146,4 +146,4 @@ class HeadlineWriter:
             self._traced = tf.function(
                 lambda *given: self._search(*given), input_signature=signature, autograph=False
             )
-        return Hypotheses(*(part.numpy() for part in self._traced(*inputs)))
+        return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))

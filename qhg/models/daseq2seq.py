@@ -181,6 +181,8 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         memory = self.decoder.remember(encoded, batch["article_slots"])
         traits = ops.reshape(traits, (*ops.shape(traits)[:2], len(Traits._fields)))
         state = self.decoder.start(initial_state, memory, beams=ops.shape(traits)[1])
+        if self.salience_weight:
+            memory["chances"] = ops.sigmoid(ops.cast(memory["salience"], "float32"))
         return memory | {"manner": self.manner(batch["style"], traits)}, state
 
     def advance(
