@@ -47,6 +47,12 @@ def test_names_and_numbers_are_copied_as_the_article_spells_them(bundled, part, 
     assert any(whole in text for text in texts) if whole else not texts
 
 
+def test_a_name_may_double_a_character(bundled):
+    article = "青河汽水创始人林翯翯宣布进军固态电池。林翯翯说，固态电池的市场很大。"
+    texts = [each.text for each in bundled.candidates(article, 20) if "林翯" in each.text]
+    assert any("林翯翯" in text for text in texts)
+
+
 def test_a_traditional_article_gets_a_traditional_headline(bundled):
     article = "青河地鐵下月起延長運營時間，末班車推遲到零點。交通局表示，夜間客流一年增長了三成。"
     headline = bundled.generate(article, prefix="為什麼")

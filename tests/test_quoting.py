@@ -7,7 +7,7 @@ from qhg.data.traits import Traits
 from qhg.decoding.aims import Aim
 from qhg.decoding.article import Article
 from qhg.decoding.brief import Brief
-from qhg.decoding.quotations import Quote
+from qhg.decoding.quotations import Quote, find_quotations
 from qhg.text.segmentation import segment
 
 ARTICLE = (
@@ -31,6 +31,15 @@ def test_quotations_are_whole_clauses_without_their_lead_in(brief):
         "青河地铁宣布延长运营时间，",
         "地铁公司没有提高票价的计划，",
     ]
+
+
+@pytest.mark.parametrize(
+    "lead_in", ["1.", "12、", "二、", "03 ", "【导读】", "那么，", "那么问题来了，", "以及"]
+)
+@pytest.mark.parametrize("question", ["Metro为什么要开到零点？", "青河地铁为什么要开到零点？"])
+def test_no_lead_in_is_quoted(lead_in, question):
+    found = find_quotations([segment(lead_in + question)], {"零点": 1.0})
+    assert {"".join(quotation.words) for quotation in found} == {question}
 
 
 @pytest.mark.parametrize("kind", [Quote.QUESTION, Quote.LEAD])

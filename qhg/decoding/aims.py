@@ -34,8 +34,9 @@ AIMS = (
     Aim(1.0, 0.75, 1, 1.05, 0, 3.0),
     Aim(0.95, 0.6, 3, 1.0, 1, 12.0),
     Aim(0.95, 0.5, 0.3, 1.1, 0, 5.0),
+    Aim(1.0, 0.7, 1, 0.7, 0, 5.0),
     Aim(0.95, 0.7, 1, 0.9, 0, 5.0, Quote.QUESTION),
-    Aim(0.95, 0.6, 1, 1.0, 0, 5.0, Quote.LEAD),
+    Aim(1.0, 0.8, 1, 1.1, 0, 5.0, Quote.LEAD),
     Aim(0.95, 0.55, 20, 1.0, 0, 7.0, Quote.LEAD),
 )
 # What a search pays for a word, and for a name, that the article lacks.

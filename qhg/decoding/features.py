@@ -25,6 +25,7 @@ from qhg.text.word_classes import (
     LEANING,
     NAMES,
     NOUNS,
+    PARTICLES,
     WordClass,
     has_predicate,
     word_class,
@@ -32,7 +33,6 @@ from qhg.text.word_classes import (
 
 Features = dict[str, float]
 
-_PARTICLES = frozenset("吗 呢 了 么 吧 的".split())
 _NEED_A_VERB = frozenset("如何 怎么 怎样 为何 为什么 为啥 何以 能否 是否 会不会 能不能".split())
 _ASKS = {
     "asks_who": re.compile("谁"),
@@ -131,7 +131,7 @@ class Measurer:
         )
         for clause in filter(lambda clause: clause.pieces, clauses):
             words, pieces = clause.words, clause.pieces
-            closes = _PARTICLES.issuperset(words[pieces[-1].last + 1 :])
+            closes = PARTICLES.issuperset(words[pieces[-1].last + 1 :])
             cut_end = closes and bool(aligner.after(pieces[-1])) and clause.mark != "："
             found["cut_question" if clause.mark == QUESTION_MARK else "cut_ends"] += cut_end
             before = aligner.before(pieces[0])
@@ -204,7 +204,7 @@ class Measurer:
         by_particle = asking == ["吗"]
         adverbial = next((at for at, word in enumerate(words) if word in _NEED_A_VERB), None)
         joins = [self._evidence.holds(left + right) for left, right in itertools.pairwise(words)]
-        ends_in_noun = [word_class(word) in NOUNS for word in words if word not in _PARTICLES][
+        ends_in_noun = [word_class(word) in NOUNS for word in words if word not in PARTICLES][
             -1:
         ] == [True]
         text = "".join(words)
@@ -213,6 +213,12 @@ class Measurer:
             "keyword_in_question": any(word in text for word in list(self._keywords)[:2]),
             "new_question_words": sum(not self._evidence.holds(word) for word in asking)
             * (stock_count == 1),
+            "half_a_choice": bool(re.search("还是|究竟是", candidate.text))
+            and not re.search("(?<!还)是.+还是", candidate.text),
+            "bare_ending": not borrowed
+            and stock_count == 1
+            and bool(re.search("(?:如何|哪些|为何|是谁|是什么|在哪)$", text)),
+            "short_question": len(clauses) > 1 and stock_count == 1 and len(text) < 6,
             "no_question_word": not asking,
             "particle_question": by_particle,
             "verbless_question": (by_particle or not asking) and not has_predicate(words),
@@ -228,7 +234,7 @@ class Measurer:
             "ends_on_cut_noun": ends_in_noun
             and bool(pieces)
             and bool(self._aligner.after(pieces[-1])),
-            "particle_after_noun": ends_in_noun and words[-1] in _PARTICLES and not joins[-1],
+            "particle_after_noun": ends_in_noun and words[-1] in PARTICLES and not joins[-1],
             "question_from_question": bool(pieces) and self._aligner.is_in_question(pieces[-1]),
             "whole_own_question": len(words) > 2
             and self._evidence.holds("".join(words) + QUESTION_MARK),

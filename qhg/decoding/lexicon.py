@@ -21,7 +21,7 @@ from qhg.layers.common import Tensor
 from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, QUESTION_MARK, is_punctuation
 from qhg.text.segmentation import join_words, needs_space, segment
 from qhg.text.vocabulary import EOS_ID, MARKERS, Vocabulary
-from qhg.text.word_classes import NAMES, WordClass, is_claim, word_class
+from qhg.text.word_classes import NAMES, PARTICLES, WordClass, is_claim, word_class
 
 EXCLUDED = -1
 _KIND_OF_BRACKET = {
@@ -36,6 +36,8 @@ _NEVER_WRITTEN = re.compile(r"""\W*["'。；;?|｜丨…<>\\]\W*|0\d|[①-⑳]""
 class Flag(enum.IntFlag):
     BANNED = enum.auto()
     MARK = enum.auto()
+    PARTICLE = enum.auto()
+    """A word such as 吗, which cannot open a clause."""
     CONTENT = enum.auto()
     NUMBER = enum.auto()
     STARTS_LATIN = enum.auto()
@@ -181,6 +183,7 @@ def _spelling(word: str) -> tuple[int, int, int]:
     holds = {
         Flag.BANNED: bool(_NEVER_WRITTEN.fullmatch(word)),
         Flag.MARK: word in CLAUSE_MARKS,
+        Flag.PARTICLE: word in PARTICLES,
         Flag.CONTENT: is_claim(word),
         Flag.NUMBER: kind == WordClass.NUMBER,
         Flag.STARTS_LATIN: needs_space("a", word),

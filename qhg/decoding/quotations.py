@@ -6,6 +6,7 @@ with one of these, word for word, and the model's part is to choose it and go on
 
 import enum
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -19,7 +20,10 @@ MOST_OF_A_KIND = 8
 _OPEN_ENDS = frozenset(
     "的 是 时 后 前 下 中 上 来 以来 来说 来看 之后 之际 方面 说 显示 指出 发现 报道 宣布".split()
 )
-_COUNTS = frozenset({WordClass.NUMBER, WordClass.QUANTITY})
+# A section's number or label, and a writer's way of turning to a question.
+_LEAD_IN = re.compile(
+    r"(?:0\d|(?:\d\d?|[一二三四五六七八九十])[.、](?!\d)|【.{1,6}】|[^，]{0,6}问题(?:来了|是|在于)[，：])*"
+)
 # An early clause is likelier to state the news: one at the start is worth twice one this far in.
 _HALVING_SENTENCES = 4
 
@@ -69,9 +73,7 @@ def _questions(sentence: Sequence[str]) -> Iterator[list[str]]:
 def _leads(sentence: Sequence[str]) -> Iterator[list[str]]:
     if QUESTION_MARK in sentence:
         return
-    ended = [*sentence, "。"]
-    for start, past in itertools.pairwise([*_clause_starts(ended), len(ended)]):
-        words = _without_lead_in(ended[start : past - 1])
+    for words in map(_without_lead_in, _clauses(sentence)):
         if len("".join(words)) in _LEAD_CHARACTERS and _could_stand_alone(words):
             yield [*words, "，"]
 
@@ -83,21 +85,22 @@ def _could_stand_alone(words: Sequence[str]) -> bool:
     return has_subject and has_predicate(words) and not trails_off
 
 
+def _clauses(sentence: Sequence[str]) -> Iterator[list[str]]:
+    runs = itertools.groupby(sentence, CLAUSE_BREAKS.__contains__)
+    return (list(words) for is_break, words in runs if not is_break)
+
+
 def _clause_starts(words: Sequence[str]) -> list[int]:
     return [0, *(at + 1 for at, word in enumerate(words[:-1]) if word in CLAUSE_BREAKS)]
 
 
 def _without_lead_in(words: Sequence[str]) -> list[str]:
     """Drops a section's number, and connectives such as 那么 that a headline cannot start with."""
-    rest = list(words)
-    if len(rest) > 2 and (
-        rest[0].isdigit()
-        and rest[0][0] == "0"
-        or len(rest[0]) < 3
-        and rest[1] in (".", "、")
-        and word_class(rest[0]) in _COUNTS
-    ):
-        del rest[0]
+    lead_in = _LEAD_IN.match("".join(words))
+    starts = itertools.accumulate(map(len, words), initial=0)
+    rest = [
+        word for word, at in zip(words, starts, strict=False) if lead_in and at >= lead_in.end()
+    ]
     while rest and (rest[0] in LEANING or is_punctuation(rest[0]) and is_balanced(rest[0])):
         del rest[0]
     return rest

@@ -104,7 +104,7 @@ class Rules:
             repeats[..., 1:] & (written[..., :-1] == draft.last)[:, :, None], -1
         )
         same_word = tf.reduce_any(repeats, axis=-1) & self.has(tokens, Flag.CONTENT)
-        malformed = (tokens == draft.last) | same_pair | self._is_malformed(draft, tokens)
+        malformed = same_pair | self._is_malformed(draft, tokens)
         cost = tf.where(malformed, MALFORMED, tf.where(same_word, _REPEATED_WORD, 0.0))
         cost = tf.where(scripted & self.is_forced(draft), 0.0, cost)
         return tf.where(self._is_legal(draft, tokens, scripted), cost, IMPOSSIBLE)
@@ -131,13 +131,17 @@ class Rules:
         last, has, brackets = draft.last, self.has, self._lexicon.brackets
         opening = (draft.characters == 0) | (look_up(brackets, last) > 0)
         closes = look_up(brackets, tokens) < 0
-        stray_mark = has(tokens, Flag.MARK) & (opening | has(last, Flag.MARK)) | closes & opening
+        stray_mark = (
+            has(tokens, Flag.MARK | Flag.PARTICLE) & (opening | has(last, Flag.MARK))
+            | closes & opening
+        )
         # A question mark may end a headline or a quotation; a comma may not.
         hanging = (
             has(last, Flag.MARK) & (last != self._question_mark) & (closes | (tokens == self._end))
         )
         bound = (
-            has(last, Flag.HAS_UNIT | Flag.ONLY_AS_IN_ARTICLE)
+            (tokens == last)
+            | has(last, Flag.HAS_UNIT | Flag.ONLY_AS_IN_ARTICLE)
             | has(tokens, Flag.ONLY_AS_IN_ARTICLE)
             | has(last, Flag.NUMBER) & has(tokens, Flag.NUMBER | Flag.UNIT)
         )

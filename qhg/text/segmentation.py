@@ -19,7 +19,8 @@ SEGMENTER = "jieba"
 _LETTER = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
 # What jieba would cut apart: -12.5%, 1,200万, 3:0, GPT-4o, C++. A hyphen after a digit is a range.
 _WHOLE_WORD = re.compile(
-    rf"((?:(?<![{_LETTER}\d%年月日万亿-])[-−](?=\d))?"
+    rf"(\d\d?(?=\.[{_LETTER}]{{2}})|"  # A list's number is no part of the name after it.
+    rf"(?:(?<![{_LETTER}\d%年月日万亿-])[-−](?=\d))?"
     rf"(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|[{_LETTER}\d]+)"
     rf"(?:[-.&'][{_LETTER}\d]+|(?<=\d)[:/~]\d+)*"
     r"(?:(?<=\d)(?:[%‰]|[多余]?[百千]?[万亿]+|千(?![克米瓦卡]))|\+{1,2}(?!\w))?)",

@@ -35,6 +35,7 @@ NAMES = frozenset(
 )
 CONTENT = NAMES | {WordClass.NOUN, WordClass.VERB, WordClass.ADJECTIVE, WordClass.IDIOM}
 NOUNS = NAMES | {WordClass.NOUN}
+PARTICLES = frozenset("吗 呢 了 么 吧 的".split())
 # These point at, or follow on from, something that a headline's reader has not seen.
 LEANING = frozenset(
     (
