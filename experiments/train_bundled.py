@@ -27,14 +27,14 @@ _CORPUS_DIR = flags.DEFINE_string(
 _WORK_DIR = flags.DEFINE_string("work_dir", "runs/bundled", "Keeps each finished stage.")
 _OUTPUT = flags.DEFINE_string("output", "runs/bundled/zh.keras", "The model, ready to ship.")
 _MAX_MINUTES = flags.DEFINE_float("max_minutes", None, "Stops a stage after this long.")
+_INIT_FROM = flags.DEFINE_string("init_from", None, "Starts from this model, not from nothing.")
+_EPOCHS = flags.DEFINE_integer("epochs", 3, "Of the first stage.")
 
-EMBEDDING_DIM = 160
+SIZES: dict[str, Any] = {"embedding_dim": 160, "hidden_dim": 128, "output_size": 4000}
 RECIPE: dict[str, Any] = {
-    "embedding_dim": EMBEDDING_DIM,
-    "hidden_dim": 128,
-    "output_size": 4000,
     "max_words": 220,
-    "epochs": 4,
+    "batch_size": 64,
+    "learning_rate": 0.002,
     "style_weights": "editor=1.5",
 }
 # Long reads often come to their point late, so the model ends on them, and reads further.
@@ -62,6 +62,17 @@ def prepared(corpus_dir: Path, directory: Path) -> qhg.Corpus:
     )
 
 
+def starting_point(corpus: qhg.Corpus, vectors: Path) -> dict[str, Any]:
+    if _INIT_FROM.value:
+        return {"init_from": _INIT_FROM.value}
+    if not vectors.exists():
+        trained = word_vectors.train_word2vec(
+            corpus, SIZES["embedding_dim"], workers=joblib.cpu_count()
+        )
+        word_vectors.save_word_vectors(trained, vectors)
+    return SIZES | {"embeddings": str(vectors)}
+
+
 def without_inner_questions(model: qhg.DASeq2Seq) -> qhg.DASeq2Seq:
     """That style is there to teach the others, and is not one to offer users."""
     styles = [style for style in model.vocabulary.styles if style.name != inner_questions.STYLE]
@@ -72,12 +83,9 @@ def main(_: list[str]) -> None:
     logging.getLogger("gensim").setLevel(logging.WARNING)
     work = Path(_WORK_DIR.value)
     corpus = prepared(Path(_CORPUS_DIR.value), work / "corpus")
-    vectors = work / "word2vec.bin"
-    if not vectors.exists():
-        trained = word_vectors.train_word2vec(corpus, EMBEDDING_DIM, workers=joblib.cpu_count())
-        word_vectors.save_word_vectors(trained, vectors)
+    start = starting_point(corpus, work / "word2vec.bin")
     stages: dict[Path, dict[str, Any]] = {
-        work / "model": RECIPE | {"embeddings": str(vectors)},
+        work / "model": RECIPE | start | {"epochs": _EPOCHS.value},
         work / "finish": FINISH | {"init_from": str(work / "model")},
     }
     for directory, settings in stages.items():

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qhg.text.punctuation import CLAUSE_BREAKS, CLAUSE_MARKS, QUESTION_MARK, is_punctuation
+from qhg.text.punctuation import CLAUSE_BREAKS, CLAUSE_MARKS, is_punctuation
 from qhg.text.word_classes import is_claim
 
 
@@ -67,10 +67,6 @@ class Aligner:
     def after(self, piece: Piece) -> str:
         word = self.words[piece.end + 1]
         return "" if word in CLAUSE_BREAKS else word
-
-    def is_in_question(self, piece: Piece) -> bool:
-        following = (word for word in self.words[piece.end :] if word in CLAUSE_BREAKS)
-        return next(following) == QUESTION_MARK
 
     def _pieces(self, words: Sequence[str]) -> list[Piece]:
         """The longest runs, left to right. A run of only small words is no evidence of a source."""
