@@ -28,7 +28,7 @@ _WORK_DIR = flags.DEFINE_string("work_dir", "runs/bundled", "Keeps each finished
 _OUTPUT = flags.DEFINE_string("output", "runs/bundled/zh.keras", "The model, ready to ship.")
 _MAX_MINUTES = flags.DEFINE_float("max_minutes", None, "Stops a stage after this long.")
 _INIT_FROM = flags.DEFINE_string("init_from", None, "Starts from this model, not from nothing.")
-_EPOCHS = flags.DEFINE_integer("epochs", 3, "Of the first stage.")
+_EPOCHS = flags.DEFINE_integer("epochs", 2, "Of the first stage.")
 
 SIZES: dict[str, Any] = {"embedding_dim": 160, "hidden_dim": 128, "output_size": 4000}
 RECIPE: dict[str, Any] = {
