@@ -7,61 +7,76 @@ from collections.abc import Sequence
 
 from qhg.decoding.candidate import Candidate, character_pairs, similarity
 from qhg.decoding.features import Features
+from qhg.text.vocabulary import Style
 
 # What one unit of each feature adds to a score. Chosen on the dev split; see docs/results.md.
 WEIGHTS = {
     "articles_own_question": 0.4,
-    "asks_who": -0.4,
+    "asks_who": -0.5,
     "bare_ending": -0.4,
-    "centrality": 0.25,
-    "consensus": 0.95,
-    "cut_ends": -0.17,
-    "cut_question": -0.45,
+    "centrality": 0.12,
+    "consensus": 0.85,
+    "cut_ends": -0.1,
+    "cut_question": -0.65,
     "cut_starts": -0.15,
     "dropped_negations": -0.5,
-    "expected_overlap": 2.5,
-    "extra_clauses": -0.33,
-    "far_jumps": -0.35,
+    "expected_overlap": 10.0,
+    "extra_clauses": -0.5,
+    "far_jumps": -0.45,
     "first_log_probability": 0.08,
-    "half_a_choice": -0.8,
-    "keyword_in_question": 0.25,
-    "keywords": 0.2,
-    "known_ending": 0.55,
+    "half_a_choice": -1.5,
+    "keyword_in_question": 0.2,
+    "keywords": 0.1,
+    "known_ending": 0.65,
     "last_log_probability": 0.13,
-    "leaning_words": -0.25,
-    "length": -0.1,
-    "length_error": -0.3,
+    "leaning_words": -0.33,
+    "length": -0.25,
+    "length_error": -0.2,
     "lone_numbers": -0.35,
     "mark_log_probability": 0.14,
-    "mean_log_probability": 0.8,
-    "new_joins_in_question": -0.15,
+    "mean_log_probability": 0.9,
+    "new_joins_in_question": -0.1,
     "new_quotations": -0.4,
-    "no_question_word": -0.25,
-    "opens_sentence": 0.15,
-    "particle_question": -0.2,
-    "quoted_question": 0.9,
+    "no_question_word": -0.45,
+    "opens_sentence": 0.1,
+    "particle_question": -0.3,
+    "quoted_question": 1.25,
     "repeats": -0.3,
-    "salient_words": 0.5,
+    "salient_words": 0.6,
     "skips": 0.2,
-    "stock_ending": -0.13,
-    "stock_tail": -0.8,
+    "stock_ending": -0.1,
+    "stock_tail": -1.1,
     "top_keyword": 0.35,
     "two_question_words": -0.6,
     "two_questions": -0.2,
-    "unsupported_names": -1,
+    "unsupported_names": -1.0,
     "unsupported_words": -0.3,
     "verbless_clauses": -0.28,
-    "verbless_question": -0.34,
+    "verbless_question": -0.45,
     "whole_share": 0.45,
 }
+# A long headline sets out its background first, so covering the news counts for more than brevity.
+LONG_STYLE_WEIGHTS = WEIGHTS | {
+    "expected_overlap": 20.0,
+    "extra_clauses": -0.1,
+    "known_ending": 0.3,
+    "length": 0.0,
+    "length_error": -2.0,
+    "quoted_question": 0.0,
+    "stock_ending": -0.2,
+}
+_LONG_STYLE_CHARACTERS = 30
 # Candidates that share more of their character pairs than this do not really differ.
 _TOO_SIMILAR = 0.8
 
 
-def rescore(candidates: Sequence[Candidate], features: Sequence[Features]) -> list[Candidate]:
+def rescore(
+    candidates: Sequence[Candidate], features: Sequence[Features], style: Style
+) -> list[Candidate]:
+    weights = LONG_STYLE_WEIGHTS if style.mean_characters > _LONG_STYLE_CHARACTERS else WEIGHTS
     return [
         dataclasses.replace(
-            candidate, score=sum(WEIGHTS[name] * row[name] for name in row), features=row
+            candidate, score=sum(weights[name] * row[name] for name in row), features=row
         )
         for candidate, row in zip(candidates, features, strict=True)
     ]

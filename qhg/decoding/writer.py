@@ -134,7 +134,7 @@ class HeadlineWriter:
             own = Hypotheses(*(part[row] for part in found))
             pool = brief.read(own, built[row][1], traits[row], self._lexicons.framing)
             if controls.rerank:
-                pool = ranking.rescore(pool, brief.measure(pool, chances[row]))
+                pool = ranking.rescore(pool, brief.measure(pool, chances[row]), brief.style)
             pools.append(pool)
         return pools
 
