@@ -1,5 +1,7 @@
 """Finding an article's whole clauses, and measuring how a headline was cut from it."""
 
+import math
+
 import pytest
 
 import qhg
@@ -55,9 +57,13 @@ def test_a_quoting_search_begins_with_a_quotation(bundled, brief, kind):
         ("地铁公司没有提高吗？", "cut_question"),
         ("天气宣布延长运营时间，为什么？", "far_jumps"),
         ("地铁公司提高票价的计划，为什么？", "dropped_negations"),
+        ("青河地铁宣布延长运营时间？", "questions_a_stated_fact"),
+        ("青河地铁宣布延长运营时间吗？", "questions_a_stated_fact"),
+        ("青河地铁，还是末班车？", "half_a_choice"),
+        ("青河地铁发生事故，有哪些亮点？", "cheers_bad_news"),
     ],
 )
-def test_each_kind_of_seam_is_seen(brief, headline, feature):
+def test_each_kind_of_flaw_is_seen(brief, headline, feature):
     def candidate(text):
         words = segment(text)
         return qhg.Candidate(text, 0, [], words, [0.0] * (len(words) + 1), Traits())
@@ -66,3 +72,18 @@ def test_each_kind_of_seam_is_seen(brief, headline, feature):
         [candidate(headline), candidate("青河地铁宣布延长运营时间，为什么？")], chances=[]
     )
     assert (flawed[feature], whole[feature]) == (1, 0)
+
+
+def test_only_a_turn_from_a_word_that_the_model_is_sure_of_counts_against_a_candidate(brief):
+    chances = {
+        ("独家", "：", "地铁", "？"): [0.99, 0.99, 0.5, 0.5, 0.99],
+        ("独家", "：", "票价", "？"): [0.99, 0.99, 0.4, 0.5, 0.99],
+        ("独家", "地铁", "？"): [0.99, 0.01, 0.5, 0.99],
+        ("地铁", "？"): [0.01, 0.5, 0.99],
+    }
+    candidates = [
+        qhg.Candidate("".join(words), 0, [], list(words), list(map(math.log, each)), Traits())
+        for words, each in chances.items()
+    ]
+    measured = brief.measure(candidates, chances=[])
+    assert [row["overrules_the_model"] for row in measured] == [False, False, True, True]

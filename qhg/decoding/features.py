@@ -38,8 +38,11 @@ _QUOTATION = re.compile("[“「《‘『][^”」》’』]*[”」》’』]")
 _BARE_ENDING = re.compile("(?:如何|哪些|为何|是谁|是什么|在哪)$")
 _OPENS_A_CHOICE = re.compile("还是|究竟是")
 _WHOLE_CHOICE = re.compile("(?<!还)是.+还是")
+_CHEERFUL = re.compile("期待|亮点|看点")
+_BAD_NEWS = re.compile("逝|去世|离世|死|亡|遇难|遇害|事故|失联|受伤")
 _INTENSIFIERS = frozenset({"到底", "究竟", "呢"})
 _SALIENT_WORDS = 6
+_SURE = math.log(0.9)
 
 
 class Measurer:
@@ -69,10 +72,11 @@ class Measurer:
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
         rows = []
-        for candidate, agreed in zip(candidates, _consensus(candidates), strict=True):
+        shared = zip(_consensus(candidates), _overruling(candidates), strict=True)
+        for candidate, (agreed, overrules) in zip(candidates, shared, strict=True):
             clauses = self._aligner.clauses(candidate.words)
             rows.append(
-                {"consensus": agreed}
+                {"consensus": agreed, "overrules_the_model": overrules}
                 | _likelihood(candidate)
                 | self._topic(candidate)
                 | self._seams(clauses)
@@ -158,6 +162,7 @@ class Measurer:
         text = "".join(words)
         asking = [word for word in words if vocabulary.word_id(word) in vocabulary.question_ids]
         by_particle = asking == ["吗"]
+        yes_or_no = by_particle or not asking
         stock_count = vocabulary.stock_endings.get(last_clause(candidate.text), 1)
         is_new = stock_count == 1
         borrowed = len(words) > 2 and holds("".join(words[-3:]) + QUESTION_MARK)
@@ -171,12 +176,14 @@ class Measurer:
             "quoted_question": (Quote.QUESTION, candidate.words) in self._quotations,
             "keyword_in_question": any(word in text for word in list(self._keywords)[:2]),
             "asks_who": not borrowed and "谁" in text,
+            "cheers_bad_news": bool(_CHEERFUL.search(text) and _BAD_NEWS.search(candidate.text)),
             "half_a_choice": bool(_OPENS_A_CHOICE.search(candidate.text))
             and not _WHOLE_CHOICE.search(candidate.text),
             "bare_ending": is_new and not borrowed and bool(_BARE_ENDING.search(text)),
-            "no_question_word": not asking,
+            "no_question_word": not asking and not borrowed,
+            "questions_a_stated_fact": yes_or_no and not borrowed and holds(text.rstrip("吗")),
             "particle_question": by_particle,
-            "verbless_question": (by_particle or not asking) and not has_predicate(words),
+            "verbless_question": yes_or_no and not has_predicate(words),
             "two_question_words": len(set(asking) - _INTENSIFIERS) > 1,
             "two_questions": candidate.text.count(QUESTION_MARK) > 1,
             "new_joins_in_question": is_new * joins.count(False),
@@ -193,6 +200,26 @@ def _consensus(candidates: Sequence[Candidate]) -> list[float]:
     return [
         2 * sum(counts[pair] for pair in own) / max(len(own) * len(pairs) + counts.total(), 1)
         for own in pairs
+    ]
+
+
+def _overruling(candidates: Sequence[Candidate]) -> list[bool]:
+    """Whether each turns away where the model is sure of a word, such as a house style's opening.
+
+    A word is sure if another candidate, alike up to there, found it so.
+    """
+    sure = collections.defaultdict(set)
+    for each in candidates:
+        for at, score in enumerate(each.log_probabilities):
+            if score > _SURE:
+                sure[tuple(each.words[:at])].add(tuple(each.words[: at + 1]))
+    return [
+        any(
+            (expected := sure.get(tuple(each.words[:at])))
+            and tuple(each.words[: at + 1]) not in expected
+            for at in range(len(each.log_probabilities))
+        )
+        for each in candidates
     ]
 
 

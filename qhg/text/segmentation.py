@@ -73,14 +73,15 @@ def segment(text: str) -> list[str]:
     words: list[str] = []
     for index, piece in enumerate(_WHOLE_WORD.split(text)):
         words += [piece] if index % 2 else _join_dotted_names(jieba_words(piece))
-    return _join_a_not_a(words)
+    return _join_repeats(words)
 
 
-def _join_a_not_a(words: list[str]) -> list[str]:
-    """jieba cuts the question words 会不会, 能不能 and 要不要 in two."""
+def _join_repeats(words: list[str]) -> list[str]:
+    """jieba cuts 会不会 and 能不能 in two, and likewise a name that doubles a rare character."""
     joined: list[str] = []
     for word in words:
-        if joined and word == "不" + joined[-1]:
+        doubles = len(word) == 1 and joined[-1:] == [word] and _HAN_WORD.match(word)
+        if doubles or joined and word == "不" + joined[-1]:
             word = joined.pop() + word
         joined.append(word)
     return joined
