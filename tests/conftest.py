@@ -47,7 +47,7 @@ def fitted(corpus, **settings):
     keras.utils.set_random_seed(0)
     model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=24, hidden_dim=24, dropout=0, **settings)
     model.compile(optimizer=keras.optimizers.Adam(0.01, global_clipnorm=5))
-    model.fit(corpus.dataset("train").repeat().take(200), shuffle=False, verbose=0)
+    model.fit(corpus.dataset("train").repeat().take(350), shuffle=False, verbose=0)
     return model
 
 

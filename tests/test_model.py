@@ -209,5 +209,5 @@ def test_fine_tuning_starts_from_the_same_headlines_and_learns_a_new_style(
     assert model.generate(article, rerank=False) == pairs[0]["headline"]
     model.compile(optimizer=keras.optimizers.Adam(0.01))
     batches = newsroom.dataset("train", vocabulary=model.vocabulary)
-    model.fit(batches.repeat().take(60), shuffle=False, verbose=0)
+    model.fit(batches.repeat().take(200), shuffle=False, verbose=0)
     assert model.generate(article, style="quick").startswith("快问：")
