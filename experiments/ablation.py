@@ -1,6 +1,6 @@
 """Adds our changes to the paper's model one at a time, at a small size and with equal training.
 
-python -m experiments.ablation --data_dir=data/zh --input=corpora/zh/dev.jsonl.gz
+python -m experiments.ablation --data_dir=data/zh --input=corpora/zh/test.jsonl.gz
 
 A finished row is not trained again. The last row changes only the decoding.
 """
