@@ -28,6 +28,24 @@ def no_sample_headlines(monkeypatch):
     )
 
 
+@pytest.fixture(autouse=True)
+def signals_as_in_a_terminal():
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    for number, handler in usual.items():
+        signal.signal(number, handler)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_ignored_signal_does_not_stop_a_run(number):
+    signal.signal(number, signal.SIG_IGN)
+    request = callbacks.StopRequest()
+    with request.listening():
+        signal.raise_signal(number)
+    assert request.signal is None
+
+
 def stored(directory):
     with np.load(directory / "checkpoint.npz") as archive:
         return [archive[name] for name in archive if name != "progress"]

@@ -26,7 +26,9 @@ class StopRequest:
     def listening(self) -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
-                self._usual[number] = signal.signal(number, self._receive)
+                # A shell's background job ignores Ctrl-C, and must go on doing so.
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    self._usual[number] = signal.signal(number, self._receive)
         try:
             yield
         finally:
