@@ -5,7 +5,6 @@ not show. So most features ask how the headline was cut from the article.
 """
 
 import collections
-import heapq
 import itertools
 import math
 import re
@@ -16,7 +15,7 @@ import numpy as np
 from qhg.decoding.alignment import Aligner, Clause, Piece
 from qhg.decoding.candidate import Candidate, character_pairs
 from qhg.decoding.faithfulness import Evidence
-from qhg.decoding.keywords import coverage
+from qhg.decoding.keywords import coverage, heaviest
 from qhg.decoding.quotations import Quotation, Quote
 from qhg.text.punctuation import CLAUSE_MARKS, QUESTION_MARK
 from qhg.text.sentences import last_clause
@@ -41,7 +40,6 @@ _WHOLE_CHOICE = re.compile("(?<!还)是.+还是")
 _CHEERFUL = re.compile("期待|亮点|看点")
 _BAD_NEWS = re.compile("逝|去世|离世|死|亡|遇难|遇害|事故|失联|受伤")
 _INTENSIFIERS = frozenset({"到底", "究竟", "呢"})
-_SALIENT_WORDS = 6
 _SURE = math.log(0.9)
 
 
@@ -64,10 +62,9 @@ class Measurer:
         self._vocabulary = vocabulary
         self._keywords = keywords
         self._salience = salience
-        content = (word for word in salience if word_class(word) in CONTENT)
-        likeliest = heapq.nlargest(_SALIENT_WORDS, content, key=salience.__getitem__)
-        total = sum(salience[word] for word in likeliest) or 1
-        self._salient = {word: salience[word] / total for word in likeliest}
+        self._salient = heaviest(
+            {word: chance for word, chance in salience.items() if word_class(word) in CONTENT}
+        )
         self._quotations = quotations
 
     def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
@@ -197,8 +194,9 @@ def _consensus(candidates: Sequence[Candidate]) -> list[float]:
     """The F score of each candidate's character pairs against those of the average candidate."""
     pairs = [set(character_pairs(candidate.text)) for candidate in candidates]
     counts = collections.Counter(itertools.chain(*pairs))
+    total = counts.total()
     return [
-        2 * sum(counts[pair] for pair in own) / max(len(own) * len(pairs) + counts.total(), 1)
+        2 * sum(counts[pair] for pair in own) / max(len(own) * len(pairs) + total, 1)
         for own in pairs
     ]
 

@@ -23,8 +23,14 @@ def find_keywords(sentences: Sequence[Sequence[str]], vocabulary: Vocabulary) ->
         articles = 0 if word_id == UNK_ID else vocabulary.article_counts[word_id]
         return counts[word] * math.log1p(1 / (articles / vocabulary.pairs + _RARE_SHARE))
 
-    best = sorted(counts, key=weight, reverse=True)[:_KEYWORDS]
-    return {word: weight(word) / sum(map(weight, best)) for word in best}
+    return heaviest({word: weight(word) for word in counts})
+
+
+def heaviest(weights: dict[str, float]) -> dict[str, float]:
+    """The few words of most weight, best first, each with its share of their total."""
+    best = sorted(weights, key=weights.__getitem__, reverse=True)[:_KEYWORDS]
+    total = sum(weights[word] for word in best) or 1
+    return {word: weights[word] / total for word in best}
 
 
 def mean_chances(words: Sequence[str], chances: Sequence[float]) -> dict[str, float]:
