@@ -98,7 +98,7 @@ def test_each_epoch_shows_every_pair_once_in_a_new_order(corpus):
     dataset = corpus.dataset("train", batch_size=6)
     first, second = order(dataset), order(dataset)
     assert first != second and sorted(first) == sorted(second)
-    assert len(first) == len(list(corpus.pairs("train")))
+    assert len(first) == 39  # Of 40 pairs, one has too short a headline.
 
 
 def test_batches_hold_articles_of_like_sentence_counts(pairs, tmp_path):

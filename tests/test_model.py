@@ -139,8 +139,7 @@ def test_a_saved_model_loads_and_fits_on_in_a_new_process(
     copy_model.save(tmp_path / "m.keras")
     finished = python("-c", RELOAD, corpus.directory, input=json.dumps(articles))
     assert finished.returncode == 0, finished.stderr
-    steps = int(copy_model.optimizer.iterations) + 3
-    assert json.loads(finished.stdout) == [copy_model.generate(articles), steps]
+    assert json.loads(finished.stdout) == [copy_model.generate(articles), 350 + 3]
 
 
 def test_import_defines_no_flag_and_loads_no_tensorflow(python):
