@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import wrapt
 
 if TYPE_CHECKING:
-    from qhg import layers
+    from qhg import baselines, layers
     from qhg.data.corpus import Corpus
     from qhg.data.preparation import prepare
     from qhg.decoding.candidate import Candidate
@@ -28,6 +28,7 @@ __all__ = [
     "Corpus",
     "DASeq2Seq",
     "InputError",
+    "baselines",
     "evaluate",
     "layers",
     "load",
@@ -47,7 +48,11 @@ _HOMES = {
     "train": "qhg.training.run",
 }
 _SAVED_CLASSES = {
+    "ABS": "qhg.baselines",
     "DASeq2Seq": _HOMES["DASeq2Seq"],
+    "Distraction": "qhg.baselines",
+    "FlatSeq2Seq": "qhg.baselines",
+    "FusedAdam": "qhg.training.optimizer",
     "DistributedSelfAttention": "qhg.layers",
     "GlobalSelfAttention": "qhg.layers",
     "HierarchicalEncoder": "qhg.layers",
@@ -56,8 +61,8 @@ _SAVED_CLASSES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "layers":
-        return importlib.import_module("qhg.layers")
+    if name in ("baselines", "layers"):
+        return importlib.import_module(f"qhg.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'qhg' has no attribute {name!r}")

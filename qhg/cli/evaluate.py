@@ -16,12 +16,14 @@ from qhg.data.readers import HEADLINE, PREDICTION, BadRow, BadRows, Column, Row,
 from qhg.errors import InputError
 from qhg.evaluation.habits import habits
 from qhg.evaluation.metrics import BLEUS, ROUGES, UNITS, check_counts, evaluate
+from qhg.text.languages import LANGUAGES
 
 
 def define(flags: FlagValues) -> None:
     common.add(flags, "references", list, None, "The real headlines.")
     common.add(flags, "predictions", list, None, "The generated ones, in the same order.")
     common.add(flags, "unit", UNITS, "word", "jieba's words, as in the paper, or characters.")
+    common.add(flags, "language", tuple(LANGUAGES), "zh", "en scores English words in lower case.")
     common.add(flags, "group_by", str, None, "Also scores each value of this field, such as kind.")
     common.add(flags, "output_format", ("text", "json"), "text", "A table, or one JSON object.")
     common.add_reading_flags(flags, "headline", "prediction")
@@ -35,8 +37,8 @@ def run(flags: FlagValues) -> None:
         pairs.append((reference, prediction))
         if flags.group_by:
             groups[group].append(pairs[-1])
-    scores = _scores(pairs, flags.unit)
-    by_group = {name: _scores(groups[name], flags.unit) for name in sorted(groups)}
+    scores = _scores(pairs, flags)
+    by_group = {name: _scores(groups[name], flags) for name in sorted(groups)}
     if flags.output_format == "json":
         print(
             json.dumps(
@@ -94,9 +96,9 @@ def _text(row: Row, column: Column, bad_rows: BadRows, may_be_blank: bool) -> st
     return text.partition("\t")[0] if may_be_blank and row.plain else text
 
 
-def _scores(pairs: Sequence[tuple[str, str]], unit: str) -> dict[str, Any]:
-    predictions = [prediction for _, prediction in pairs]
-    return evaluate([reference for reference, _ in pairs], predictions, unit) | habits(predictions)
+def _scores(pairs: Sequence[tuple[str, str]], flags: FlagValues) -> dict[str, Any]:
+    references, predictions = [each for each, _ in pairs], [each for _, each in pairs]
+    return evaluate(references, predictions, flags.unit, flags.language) | habits(predictions)
 
 
 def _table(columns: Sequence[tuple[str, dict[str, Any]]]) -> str:

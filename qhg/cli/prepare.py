@@ -6,10 +6,10 @@ from absl.flags import FlagValues
 
 from qhg.cli import common
 from qhg.data.preparation import prepare
-from qhg.text.segmentation import LANGUAGES
+from qhg.text.languages import LANGUAGES
 
 _PASSED_ON = {
-    "language": (LANGUAGES, "The corpus's language."),
+    "language": (tuple(LANGUAGES), "The corpus's language."),
     "vocabulary_size": (int, "Words kept, question words included."),
     "question_words": (str, "A file that replaces the built-in question vocabulary."),
     "min_article_words": (int, "Shorter articles are dropped."),

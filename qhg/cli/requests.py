@@ -61,7 +61,7 @@ class Requests:
             request = Request(row)
             try:
                 text, style = row.text(self._article_column), self._style_of(row)
-                request.article = _article(text, style)
+                request.article = _article(text, style, self.model.vocabulary.language)
             except BadRow as error:
                 self.refuse(request, str(error))
             yield request
@@ -90,8 +90,8 @@ class Requests:
         return None
 
 
-def _article(text: str, style: str | None) -> Article:
+def _article(text: str, style: str | None, language: str) -> Article:
     try:
-        return Article.from_text(text, style)
+        return Article.from_text(text, style, language)
     except InputError as error:
         raise BadRow(error) from error

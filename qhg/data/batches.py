@@ -1,20 +1,28 @@
-"""tf.data batches of articles with a similar number of sentences (section 5.2)."""
+"""Batches of articles with a similar number of sentences (section 5.2)."""
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
+import keras
 import numpy as np
-import tensorflow as tf
 
 from qhg.data.encoding import Example, ExampleEncoder
 from qhg.data.pairs import Pair
+from qhg.data.shards import Shards
 from qhg.errors import InputError
-from qhg.text.vocabulary import EOS_ID
 
 _SENTENCE_BUCKETS = (3, 5, 8, 12, 18, 27, 40, 60, 90)
 # Sorting within pools of this many batches, not the whole split, keeps each epoch's batches new.
 _BATCHES_PER_POOL = 100
+# Fixed shapes, as shares of the split's most words and most sentences: ten in all.
+_WORD_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
+_SENTENCE_SHARES = (1 / 4, 1)
+
+Plan = list[np.ndarray]
+# A tf.data.Dataset or, under Keras's JAX back end, a keras.utils.PyDataset.
+Dataset = Any
 
 
 class Batches:
@@ -23,35 +31,41 @@ class Batches:
     Args:
         style_weights: how many times an epoch shows a pair of each style; 1 for a style not named.
             A fraction shows that share of the pairs, drawn anew each epoch.
+        share: uses only this share of the pairs, always the same ones. An epoch keeps its length.
+        fixed_shapes: pads every batch to one of ten shapes, so that XLA compiles ten times at most.
+            Under JAX it is always on.
     """
 
     def __init__(
         self,
-        pairs: Iterable[Pair],
+        pairs: Iterable[Pair] | Shards,
         encoder: ExampleEncoder,
         batch_size: int,
         style_weights: Mapping[str, float] | None = None,
+        *,
+        share: float = 1.0,
+        fixed_shapes: bool = False,
     ) -> None:
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
-        vocabulary = encoder.vocabulary
-        weights = {vocabulary.style_id(name): w for name, w in (style_weights or {}).items()}
+        weights = {encoder.vocabulary.style_id(s): w for s, w in (style_weights or {}).items()}
         self._encoder = encoder
         self._batch_size = batch_size
-        self._examples = [
-            encoder.pair(pair) for pair in pairs if weights.get(vocabulary.style_id(pair.style), 1)
-        ]
-        styles = np.array([example["style"] for example in self._examples])
+        self._fixed_shapes = fixed_shapes or keras.backend.backend() == "jax"
+        self._shards = pairs if isinstance(pairs, Shards) else Shards.temporary(pairs, encoder)
+        self._index = self._shards.index
         self._quotas = [
-            (rows, math.ceil(len(rows) * weights.get(style, 1)))
-            for style in np.unique(styles)
-            for rows in [np.flatnonzero(styles == style)]
+            (_fixed_share(rows, share), quota)
+            for style in np.unique(self._index["style"])
+            for rows in [np.flatnonzero(self._index["style"] == style)]
+            if (quota := math.ceil(len(rows) * weights.get(style, 1)))
         ]
         if not self._quotas:
             raise InputError("The style weights leave no pairs.")
-        articles = [example["article"] for example in self._examples]
-        self._words = np.array([len(article) for article in articles])
-        self._buckets = np.digitize([np.sum(a == EOS_ID) for a in articles], _SENTENCE_BUCKETS)
+        self._buckets = np.digitize(self._index["sentences"], _SENTENCE_BUCKETS)
+        self._most = {
+            name: int(self._index[name].max()) for name in ("words", "sentences", "steps")
+        }
 
     @property
     def pairs_per_epoch(self) -> int:
@@ -60,40 +74,97 @@ class Batches:
     def __len__(self) -> int:
         return math.ceil(self.pairs_per_epoch / self._batch_size)
 
-    def dataset(self, seed: int | None = None) -> tf.data.Dataset:
+    def dataset(self, seed: int | None = None) -> Dataset:
         """With a seed, each pass is the next epoch's shuffle; without, every pass is the same."""
         epochs = itertools.count()
         return self._from_plan(lambda: self._plan(seed, next(epochs)), len(self))
 
-    def epoch(self, seed: int, epoch: int, start: int = 0) -> tf.data.Dataset:
-        """One particular epoch from its batch `start` on, which is how a run resumes."""
-        return self._from_plan(lambda: self._plan(seed, epoch)[start:], len(self) - start)
+    def epoch(
+        self, seed: int | None, epoch: int, start: int = 0, parts: Sequence[int] = (0,), of: int = 1
+    ) -> Dataset:
+        """One particular epoch from its batch `start` on, which is how a run resumes.
 
-    def _plan(self, seed: int | None, epoch: int) -> list[np.ndarray]:
+        Args:
+            parts, of: cuts each batch into `of` parts, and reads only these, one after another.
+        """
+        plan = [rows[part::of] for rows in self._plan(seed, epoch)[start:] for part in parts]
+        return self._from_plan(lambda: plan, len(plan), of)
+
+    def _plan(self, seed: int | None, epoch: int) -> Plan:
         """Returns the rows of each batch."""
         random = np.random.default_rng([0, 0] if seed is None else [seed, epoch])
         drawn = [np.resize(random.permutation(rows), quota) for rows, quota in self._quotas]
         order = random.permutation(np.concatenate(drawn))
         plan = []
         for pool in _chunks(order, _BATCHES_PER_POOL * self._batch_size):
-            buckets = self._buckets[pool]
+            buckets, words = self._buckets[pool], self._index["words"][pool]
             # Length rises in one bucket and falls in the next, so a batch across two stays full.
-            lengths = np.where(buckets % 2, -self._words[pool], self._words[pool])
+            lengths = np.where(buckets % 2, -words, words)
             plan += _chunks(pool[np.lexsort((lengths, buckets))], self._batch_size)
         return [plan[index] for index in random.permutation(len(plan))]
 
-    def _from_plan(self, plan: Callable[[], list[np.ndarray]], size: int) -> tf.data.Dataset:
+    def _read(self, rows: np.ndarray, parts: int = 1) -> Example:
+        # A part with no rows of its own still needs every array's rank and dtype.
+        batch = self._encoder.batch([self._shards[row] for row in (rows if len(rows) else [0])])
+        batch = {name: values[: len(rows)] for name, values in batch.items()}
+        return self._pad(batch, rows, parts) if self._fixed_shapes else batch
+
+    def _pad(self, batch: Example, rows: np.ndarray, parts: int) -> Example:
+        """Rows of zeros have no words, and so no weight in the loss."""
+        most, sentences = self._most, self._index["sentences"][rows].max(initial=0)
+        # An article that is cut in the middle of a sentence has one more than it has marks.
+        room = _next_size(sentences + 1, most["sentences"] + 1, _SENTENCE_SHARES)
+        words = _next_size(batch["article"].shape[1], most["words"], _WORD_SHARES)
+        size = math.ceil(self._batch_size / parts)
+        padded = {"sentence_room": np.zeros((size, room), np.int8)}
+        for name, values in batch.items():
+            width = words if name.startswith("article") else most["steps"]
+            shape = (size, *values.shape[1:]) if name == "headline_traits" else (size, width)
+            padded[name] = np.zeros(shape[: values.ndim], values.dtype)
+            padded[name][tuple(map(slice, values.shape))] = values
+        return padded
+
+    def _from_plan(self, plan: Callable[[], Plan], size: int, parts: int = 1) -> Dataset:
+        if keras.backend.backend() != "tensorflow":
+            return _PlannedBatches(plan, self._read)
+        import tensorflow as tf
+
         def batches() -> Iterator[Example]:
-            for rows in plan():
-                yield self._encoder.batch([self._examples[row] for row in rows])
+            return (self._read(rows, parts) for rows in plan())
 
         signature = {
             name: tf.TensorSpec([None] * array.ndim, array.dtype)
-            for name, array in self._encoder.batch(self._examples[:1]).items()
+            for name, array in self._read(np.zeros(1, int)).items()
         }
         dataset = tf.data.Dataset.from_generator(batches, output_signature=signature)
         return dataset.apply(tf.data.experimental.assert_cardinality(size)).prefetch(2)
 
 
-def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+class _PlannedBatches(keras.utils.PyDataset):
+    """Stands in for tf.data where TensorFlow may not be installed."""
+
+    def __init__(self, plan: Callable[[], Plan], read: Callable[[np.ndarray], Example]) -> None:
+        super().__init__()
+        self._next_plan, self._read = plan, read
+        self._plan = plan()
+
+    def __len__(self) -> int:
+        return len(self._plan)
+
+    def __getitem__(self, index: int) -> tuple[Example]:
+        return (self._read(self._plan[index]),)
+
+    def on_epoch_end(self) -> None:
+        self._plan = self._next_plan()
+
+
+def _fixed_share(rows: np.ndarray, share: float) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(rows)[: math.ceil(share * len(rows))])
+
+
+def _next_size(needed: int, most: int, shares: Sequence[float]) -> int:
+    return next(size for share in shares if (size := math.ceil(share * most)) >= needed)
+
+
+def _chunks(rows: np.ndarray, size: int) -> Plan:
     return [rows[start : start + size] for start in range(0, len(rows), size)]

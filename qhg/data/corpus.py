@@ -1,11 +1,14 @@
 """A prepared corpus: a folder of segmented splits with their vocabulary."""
 
 import dataclasses
+import hashlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from qhg.data import shards
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.data.readers.streams import open_text
@@ -15,11 +18,15 @@ from qhg.files import PathLike, check_format_version, write_json
 from qhg.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    import tensorflow as tf
+    from qhg.data.batches import Dataset
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPLITS = ("train", "dev", "test")
 MANIFEST = "corpus.json"
+ENCODED = "qhg-encoded"
+
+# Fewer are encoded again in a second or two.
+_PAIRS_WORTH_KEEPING = 1000
 
 
 def split_file(split: str) -> str:
@@ -71,6 +78,15 @@ class Corpus:
             raise InputError(f"The corpus in {self.directory} has no {split} pairs.")
         return _stored_pairs(self.directory / split_file(split))
 
+    def encoded(self, split: str, encoder: ExampleEncoder) -> shards.Shards:
+        """The split's shards, which are kept in the corpus's folder for the next run."""
+        if self.size(split) < _PAIRS_WORTH_KEEPING or not os.access(self.directory, os.W_OK):
+            return shards.Shards.temporary(self.pairs(split), encoder)
+        made_of = [self.fingerprint, encoder.max_words, encoder.vocabulary.get_config()]
+        key = hashlib.sha256(json.dumps(made_of).encode()).hexdigest()[:12]
+        directory = self.directory / ENCODED / f"v{shards.FORMAT_VERSION}-{split}-{key}"
+        return shards.Shards.kept(directory, lambda: self.pairs(split), encoder)
+
     def dataset(
         self,
         split: str,
@@ -80,19 +96,23 @@ class Corpus:
         max_words: int | None = None,
         shuffle: bool | None = None,
         seed: int = 0,
-    ) -> "tf.data.Dataset":
-        """Returns one epoch of batches for `model.fit` or `model.evaluate`.
+        fixed_shapes: bool = False,
+    ) -> "Dataset":
+        """Returns a `tf.data.Dataset` of one epoch's batches, for `model.fit` or `model.evaluate`.
 
         Args:
             vocabulary: the model's, when it was built on another corpus (fine-tuning).
             max_words: cuts articles to the model's window, which fills batches better.
             shuffle: draws new batches on each pass. By default only "train" does.
+            fixed_shapes: pads batches to a few shapes, as `compile(jit_compile=True)` needs.
         """
-        from qhg.data.batches import Batches  # Imports TensorFlow, which `prepare` never needs.
+        from qhg.data.batches import Batches  # Imports Keras, which `prepare` never needs.
 
         encoder = ExampleEncoder(vocabulary or self.vocabulary, max_words)
         shuffle = split == "train" if shuffle is None else shuffle
-        return Batches(self.pairs(split), encoder, batch_size).dataset(seed if shuffle else None)
+        encoded = self.encoded(split, encoder)
+        batches = Batches(encoded, encoder, batch_size, fixed_shapes=fixed_shapes)
+        return batches.dataset(seed if shuffle else None)
 
 
 def _stored_pairs(path: Path) -> Iterator[Pair]:

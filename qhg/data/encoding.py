@@ -12,6 +12,7 @@ Axes: `words` runs over an article, markers included; `steps` over a headline an
 | `headline` | steps | vocabulary ids |
 | `headline_slots` | steps | the word's slot in the article; 0 where the article lacks it |
 | `headline_traits` | traits | the headline's scaled `Traits` |
+| `sentence_room` | sentences | only in batches of fixed shape, where its length is that axis's |
 """
 
 import functools
@@ -25,7 +26,6 @@ from qhg.data.pairs import Pair
 from qhg.data.traits import Traits
 from qhg.errors import InputError
 from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, Vocabulary
-from qhg.text.word_classes import word_class
 
 Example = dict[str, np.ndarray]
 
@@ -49,6 +49,7 @@ class ExampleEncoder:
         self.vocabulary = vocabulary
         self.max_words = max_words
         self._word_id = functools.lru_cache(maxsize=200_000)(vocabulary.word_id)
+        self._class_of = functools.lru_cache(maxsize=200_000)(vocabulary.text.word_class)
 
     def article(self, sentences: Sequence[Sequence[str]], style: str | None = None) -> Example:
         return self._encode_article(marked_words(sentences), style)[0]
@@ -74,7 +75,7 @@ class ExampleEncoder:
             "article": np.array([self._word_id(word) for word in window], np.int32),
             "article_slots": np.array([slots[word] for word in window], np.int32),
             "article_counts": np.array([counts[word] for word in window], np.int32),
-            "article_classes": np.array([word_class(word) for word in window], np.int8),
+            "article_classes": np.array([self._class_of(word) for word in window], np.int8),
             "style": np.array(self.vocabulary.style_id(style), np.int32),
         }
         return example, slots
@@ -87,7 +88,7 @@ class ExampleEncoder:
 
 
 def stack_padded(rows: Sequence[np.ndarray]) -> np.ndarray:
-    shape = np.max([row.shape for row in rows], axis=0).astype(int)
+    shape = tuple(map(max, zip(*(row.shape for row in rows), strict=True)))
     stacked = np.zeros((len(rows), *shape), rows[0].dtype)
     for index, row in enumerate(rows):
         stacked[index, ...][tuple(map(slice, row.shape))] = row

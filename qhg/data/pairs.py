@@ -5,9 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, Self
 
-from qhg.text.cleaning import clean, clean_headline
 from qhg.text.language import is_traditional, simplified
-from qhg.text.segmentation import segment, segment_sentences
+from qhg.text.languages import find_language
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,11 +20,12 @@ class Pair:
     headline_words: list[str]
 
     @classmethod
-    def from_text(cls, article: str, headline: str, style: str) -> Self:
-        body, head = clean(article), clean_headline(headline)
+    def from_text(cls, article: str, headline: str, style: str, language: str = "zh") -> Self:
+        text = find_language(language)
+        body, head = text.clean(article), text.clean_headline(headline)
         if is_traditional(body):
             body, head = simplified(body), simplified(head)
-        return cls(article, headline, style, segment_sentences(body), segment(head))
+        return cls(article, headline, style, text.segment_sentences(body), text.segment(head))
 
     @property
     def article_length(self) -> int:

@@ -7,6 +7,7 @@ import hashlib
 import itertools
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Self
 import joblib
 from tqdm.auto import tqdm
 
-from qhg.data.corpus import MANIFEST, SPLITS, Corpus, split_file
+from qhg.data.corpus import ENCODED, MANIFEST, SPLITS, Corpus, split_file
 from qhg.data.pairs import Pair
 from qhg.data.readers import (
     ARTICLE,
@@ -33,9 +34,8 @@ from qhg.data.splitting import PairKey, assign_splits
 from qhg.data.statistics import Statistics
 from qhg.errors import InputError
 from qhg.files import PathLike
-from qhg.text.language import is_foreign
-from qhg.text.question_words import default_question_words, read_question_words
-from qhg.text.segmentation import LANGUAGES
+from qhg.text.languages import Language, find_language
+from qhg.text.question_words import read_question_words
 from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter, style_key
 
 _ROWS_PER_TASK = 250
@@ -43,6 +43,9 @@ _ROWS_PER_TASK = 250
 _TASKS_WITHOUT_WORKERS = 4
 # Generous: no word is this long, so a longer text is past the word limit without segmenting it.
 _MAX_CHARACTERS_PER_WORD = 500
+
+# The arguments of `Pair.from_text`.
+_Texts = tuple[str, str, str, str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,15 +113,15 @@ def prepare(
     Args:
         input: a file, a folder, a DataFrame, or a list of files or dicts; see docs/formats.md.
         dev, test: the same. Without either, `input` is split 80/10/10 by `seed`.
+        language: "zh" or "en". English has no question vocabulary unless you give one.
         question_words: a file or a list that replaces the built-in question vocabulary.
         style_column: the field that holds each pair's style label; by default `kind`, if present.
         strict: stops at the first bad row, which is otherwise reported and skipped.
     """
-    if language not in LANGUAGES:
-        raise InputError(f"Unsupported language {language!r}. Choose from: {', '.join(LANGUAGES)}.")
+    text = find_language(language)
     if isinstance(question_words, str | os.PathLike):
         question_words = read_question_words(question_words)
-    question_words = question_words or default_question_words()
+    question_words = question_words or text.question_words()
     if vocabulary_size <= len(question_words):
         raise InputError(f"vocabulary_size must exceed the {len(question_words)} question words.")
     lengths = _LengthFilter(
@@ -135,7 +138,7 @@ def prepare(
         keys = {}
         for name, source in sources.items():
             rows = read_rows(source, columns.required, format=format, encoding=encoding)
-            pairs = _usable_pairs(rows, columns, lengths, statistics, bad_rows)
+            pairs = _usable_pairs(rows, columns, text, lengths, statistics, bad_rows)
             keys[name] = _spool(pairs, scratch / name)
             if not keys[name]:
                 raise InputError(_nothing_usable(name, source, statistics))
@@ -144,13 +147,15 @@ def prepare(
             name: [name] * len(keys[name]) for name in keys
         }
         assigned["input"] = assign_splits(own, keys, seed)
-        counter, fingerprint = _write_splits(scratch, assigned, set(question_words), statistics)
+        counter = VocabularyCounter(text)
+        fingerprint = _write_splits(scratch, assigned, set(question_words), statistics, counter)
         if not statistics.pairs.get("train"):
             raise InputError("No training pairs are left: each one is also in dev or test.")
         statistics.distinct_words = len(counter.totals)
         vocabulary = counter.build(vocabulary_size, question_words, language)
         Corpus(scratch, vocabulary, statistics, fingerprint).write_manifest()
         directory.mkdir(exist_ok=True)
+        shutil.rmtree(directory / ENCODED, ignore_errors=True)
         for name in [*map(split_file, SPLITS), MANIFEST]:
             (scratch / name).replace(directory / name)
     return Corpus.load(directory)
@@ -184,11 +189,12 @@ def _nothing_usable(name: str, source: Source, statistics: Statistics) -> str:
 def _usable_pairs(
     rows: Iterable[Row],
     columns: _Columns,
+    language: Language,
     lengths: _LengthFilter,
     statistics: Statistics,
     bad_rows: BadRows,
 ) -> Iterator[Pair]:
-    def texts() -> Iterator[tuple[str, str, str]]:
+    def texts() -> Iterator[_Texts]:
         for row in rows:
             try:
                 article, headline, style = _texts_of(row, columns)
@@ -199,13 +205,14 @@ def _usable_pairs(
             if len(article + headline) > _MAX_CHARACTERS_PER_WORD * lengths.max_article_words:
                 statistics.dropped[f"article over {lengths.max_article_words} words"] += 1
             else:
-                yield article, headline, columns.spellings.setdefault(style_key(style), style)
+                style = columns.spellings.setdefault(style_key(style), style)
+                yield article, headline, style, language.code
 
     for pair in tqdm(_segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
         if objection := lengths.objection(pair):
             statistics.dropped[objection] += 1
-        elif is_foreign("".join(map("".join, pair.sentences))):
-            statistics.dropped["not in Chinese"] += 1
+        elif language.is_foreign("".join(map("".join, pair.sentences))):
+            statistics.dropped[f"not in {language.name}"] += 1
         else:
             yield pair
 
@@ -219,11 +226,11 @@ def _texts_of(row: Row, columns: _Columns) -> tuple[str, str, str]:
     return article, headline, row.label(columns.style) or UNLABELLED_STYLE
 
 
-def _segment_task(texts: list[tuple[str, str, str]]) -> list[Pair]:
+def _segment_task(texts: list[_Texts]) -> list[Pair]:
     return [Pair.from_text(*text) for text in texts]
 
 
-def _segment_all(texts: Iterator[tuple[str, str, str]]) -> Iterator[Pair]:
+def _segment_all(texts: Iterator[_Texts]) -> Iterator[Pair]:
     tasks = iter(lambda: list(itertools.islice(texts, _ROWS_PER_TASK)), [])
     for task in itertools.islice(tasks, _TASKS_WITHOUT_WORKERS):
         yield from _segment_task(task)
@@ -248,8 +255,10 @@ def _write_splits(
     assigned: dict[str, Sequence[str | None]],
     question_words: set[str],
     statistics: Statistics,
-) -> tuple[VocabularyCounter, str]:
-    counter, digest = VocabularyCounter(), hashlib.sha256()
+    counter: VocabularyCounter,
+) -> str:
+    """Returns the corpus's fingerprint."""
+    digest = hashlib.sha256()
     with contextlib.ExitStack() as stack:
         files = {
             split: stack.enter_context(gzip.open(scratch / split_file(split), "wb", 1))
@@ -266,5 +275,5 @@ def _write_splits(
                 pair = Pair.from_record(json.loads(line))
                 statistics.add(split, pair, question_words)
                 if split == "train":
-                    counter.add(pair.sentences, pair.headline_words, pair.style)
-    return counter, digest.hexdigest()[:16]
+                    counter.add(pair.sentences, pair.headline_words, pair.style, pair.article)
+    return digest.hexdigest()[:16]

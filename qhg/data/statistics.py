@@ -34,7 +34,8 @@ class Statistics:
 
     def __str__(self) -> str:
         pairs = sum(self.pairs.values())
-        coverage = f"{self.covered_questions / self.questions:.1%}" if self.questions else "none"
+        covered = self.covered_questions
+        coverage = f"{covered / self.questions:.1%}" if covered else "none"
         rows = [
             ("Pairs", f"{pairs:,}"),
             *((f"  {split}", f"{count:,}") for split, count in self.pairs.items()),

@@ -13,10 +13,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from qhg.text.punctuation import has_question_mark
-from qhg.text.segmentation import join_words
 from qhg.text.sentences import last_clause
 from qhg.text.vocabulary import Vocabulary
-from qhg.text.word_classes import CONTENT, word_class
+from qhg.text.word_classes import CONTENT
 
 
 class Traits(NamedTuple):
@@ -38,11 +37,11 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, headline: Sequence[str], article: Sequence[str], vocabulary: Vocabulary) -> Self:
-        source, text = "".join(article), join_words(headline)
+        source, text = "".join(article), vocabulary.text.join(headline)
         content = [
             word
             for word in headline
-            if word_class(word) in CONTENT
+            if vocabulary.text.word_class(word) in CONTENT
             and vocabulary.word_id(word) not in vocabulary.question_ids
         ]
         neighbours = [left + right for left, right in itertools.pairwise(headline)]

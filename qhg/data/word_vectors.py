@@ -1,13 +1,15 @@
 """word2vec vectors that start a model's embeddings (section 5.2)."""
 
 import functools
+import itertools
 import os
-from collections.abc import Iterator
+import tempfile
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from qhg.data.corpus import Corpus
+from qhg.data.vector_files import load_word_vectors as load_word_vectors
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
 from qhg.text.vocabulary import MARKERS, UNK_ID, Vocabulary
@@ -16,46 +18,25 @@ from qhg.text.vocabulary import MARKERS, UNK_ID, Vocabulary
 _ROOT_MEAN_SQUARE = 0.4
 
 
-class _TrainingText:
-    """Each training article and headline in the vocabulary's spelling; gensim rereads it."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        vocabulary = corpus.vocabulary
-        word_id = functools.cache(vocabulary.word_id)
-        self._words = np.array(vocabulary.words, dtype=object)
-        self._texts = [
-            np.array([word_id(word) for words in part for word in words], dtype=np.int32)
-            for pair in corpus.pairs("train")
-            for part in (pair.sentences, [pair.headline_words])
-        ]
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return (self._words[word_ids].tolist() for word_ids in self._texts)
-
-
 def train_word2vec(
     corpus: Corpus, dim: int, *, epochs: int = 5, seed: int = 0, workers: int = 1
 ) -> KeyedVectors:
     """Trains on the training split alone. The result is repeatable only with one worker."""
-    text = _TrainingText(corpus)
-    return Word2Vec(
-        text, vector_size=dim, min_count=1, epochs=epochs, seed=seed, workers=workers
-    ).wv
+    vocabulary = corpus.vocabulary
+    spell = functools.lru_cache(200_000)(lambda word: vocabulary.words[vocabulary.word_id(word)])
+    with tempfile.TemporaryDirectory(prefix="qhg-") as scratch:
+        path = os.path.join(scratch, "text")
+        with open(path, "w", encoding="utf-8", newline="\n") as text:
+            for pair in corpus.pairs("train"):
+                for words in (itertools.chain(*pair.sentences), pair.headline_words):
+                    print(" ".join(map(spell, words)), file=text)
+        settings = {"epochs": epochs, "seed": seed, "workers": workers}
+        return Word2Vec(corpus_file=path, vector_size=dim, min_count=1, **settings).wv
 
 
 def save_word_vectors(vectors: KeyedVectors, path: PathLike) -> None:
     with atomic_path(path) as scratch:
         vectors.save_word2vec_format(str(scratch), binary=True)
-
-
-def load_word_vectors(path: PathLike) -> KeyedVectors:
-    """Reads word2vec's binary format from a `.bin` file, and its text format from any other."""
-    try:
-        # gensim would fetch a name that looks like a URL; an absolute path never does.
-        local = os.path.abspath(path)
-        return KeyedVectors.load_word2vec_format(local, binary=local.endswith(".bin"))
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{path} is not a word2vec file: {error}") from error
 
 
 def embedding_matrix(

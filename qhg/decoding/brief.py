@@ -1,9 +1,10 @@
 """One article with all that is asked of its headline, and the reading of what a search found."""
 
 import dataclasses
+import functools
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,15 +19,19 @@ from qhg.decoding.features import Features, Measurer
 from qhg.decoding.keywords import find_keywords, mean_chances
 from qhg.decoding.quotations import find_quotations
 from qhg.decoding.rules import MALFORMED
-from qhg.text.language import TraditionalSpelling, simplified
-from qhg.text.segmentation import join_words
+from qhg.text.english import capitalised
+from qhg.text.language import simplified
+from qhg.text.languages import ENGLISH
 from qhg.text.vocabulary import Vocabulary
 
-_STUTTER = re.compile(r"([^\W\d_]{2,})\W?\1")
+_STUTTERS = {
+    "zh": re.compile(r"([^\W\d_]{2,})\W?\1"),
+    "en": re.compile(r"\b([^\W\d_]{2,}(?: \w+)*) \1\b"),
+}
 
 
 class Brief:
-    """`controls` and `evidence` are in Simplified characters, as the model's words are."""
+    """`controls` and `evidence` are spelled as the model's words are."""
 
     def __init__(
         self, article: Article, vocabulary: Vocabulary, controls: Controls, max_words: int
@@ -34,26 +39,26 @@ class Brief:
         self.article = article
         self.style = vocabulary.style(article.style)
         self._vocabulary = vocabulary
-        self._spelling = None
-        if article.traditional:
-            typed = [controls.prefix, *controls.must_include, article.traditional]
-            self._spelling = TraditionalSpelling("\n".join(typed))
+        self._language = language = vocabulary.text
+        self._typed = [controls.prefix, *controls.must_include]
+        if article.traditional or language is ENGLISH:
+            respell = simplified if article.traditional else lambda t: language.clean(t).lower()
             controls = dataclasses.replace(
                 controls,
-                prefix=simplified(controls.prefix),
-                must_include=[simplified(phrase) for phrase in controls.must_include],
-                must_exclude=[simplified(phrase) for phrase in controls.must_exclude],
+                prefix=respell(controls.prefix),
+                must_include=[respell(phrase) for phrase in controls.must_include],
+                must_exclude=[respell(phrase) for phrase in controls.must_exclude],
             )
         self.controls = controls
         given = [controls.prefix, *controls.must_include]
-        self.evidence = Evidence(article.sentences, given)
+        self.evidence = Evidence(article.sentences, given, language)
         starts = itertools.accumulate((len(words) + 1 for words in article.sentences), initial=0)
         self._read = [
             words[: max_words - at]
             for words, at in zip(article.sentences, starts, strict=False)
             if at < max_words
         ]
-        self._keywords = find_keywords(self._read, vocabulary)
+        self._keywords = find_keywords(self._read, vocabulary) if controls.rerank else {}
         self.quotations = (
             find_quotations(self._read, self._keywords)
             if controls.rerank and self.style.asks_question
@@ -78,7 +83,7 @@ class Brief:
         for index in np.argsort(-found.scores, kind="stable")[: np.sum(is_possible(found.scores))]:
             tokens = found.tokens[index][found.tokens[index] != NO_TOKEN]
             words = [spellings[token] for token in tokens[:-1]]
-            text, score = join_words(words), float(found.scores[index])
+            text, score = self._language.join(words), float(found.scores[index])
             if text in sound or text in flawed or self.evidence.absent_numbers(text):
                 continue
             malformed = score * len(tokens) ** self.controls.length_penalty < MALFORMED / 2
@@ -109,12 +114,16 @@ class Brief:
 
     def _stutters(self, text: str) -> bool:
         """Whether `text` says something twice running, which the article does not."""
-        return any(found[0] not in self.evidence.with_given for found in _STUTTER.finditer(text))
+        stutters = _STUTTERS[self._language.code].finditer(text)
+        return any(found[0] not in self.evidence.with_given for found in stutters)
 
     def in_own_script(self, candidate: Candidate) -> Candidate:
-        """A Traditional article gets a Traditional headline."""
-        if self._spelling is None:
-            return candidate
-        text = join_words([self._spelling(word) for word in candidate.words])
+        """A Traditional article gets a Traditional headline, and an English one gets capitals."""
+        words = [self._spelling(word) for word in candidate.words]
+        text = self._language.join(capitalised(words) if self._language is ENGLISH else words)
         unsupported = [self._spelling(word) for word in candidate.unsupported]
         return dataclasses.replace(candidate, text=text, unsupported=unsupported)
+
+    @functools.cached_property
+    def _spelling(self) -> Callable[[str], str]:
+        return self.article.spelling(self._typed, self._vocabulary.usual_spellings)

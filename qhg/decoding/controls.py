@@ -30,7 +30,8 @@ class Controls:
         beam_size: hypotheses kept in each search; 1 is greedy.
         length_penalty: a hypothesis scores its log probability / length ** length_penalty.
         rerank: runs several searches and ranks their results by faithfulness and form as well as
-            probability. False gives one plain search's n-best. By default, on for a copying model.
+            probability. False gives one plain search's n-best. By default, on for a Chinese
+            copying model.
     """
 
     prefix: str = ""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from qhg.decoding.controls import fold
-from qhg.text.segmentation import join_words
+from qhg.text.languages import CHINESE, Language
 from qhg.text.vocabulary import Vocabulary
-from qhg.text.word_classes import NAMES, is_claim, word_class
+from qhg.text.word_classes import NAMES
 
 # 一 is left out: it is far more often "a" than a count.
 CHINESE_NUMBER = re.compile("[两二三四五六七八九十百千万亿半]+")
@@ -22,7 +22,8 @@ def framing_words(vocabulary: Vocabulary) -> frozenset[str]:
     """The words that ask about an article and so claim nothing themselves."""
 
     def least(word: str) -> float:
-        share = _FRAMING_NAME_SHARE if word_class(word) in NAMES else _FRAMING_SHARE
+        is_name = vocabulary.text.word_class(word) in NAMES
+        share = _FRAMING_NAME_SHARE if is_name else _FRAMING_SHARE
         return max(_FRAMING_MIN_COUNT, share * vocabulary.pairs)
 
     counted = zip(vocabulary.words, vocabulary.novel_counts, strict=True)
@@ -37,8 +38,14 @@ class Evidence:
         given: words that the user dictated. Their numbers may be written, but they support nothing.
     """
 
-    def __init__(self, sentences: Sequence[Sequence[str]], given: Sequence[str] = ()) -> None:
-        self.text = "\n".join(map(join_words, sentences))
+    def __init__(
+        self,
+        sentences: Sequence[Sequence[str]],
+        given: Sequence[str] = (),
+        language: Language = CHINESE,
+    ) -> None:
+        self._is_claim = language.is_claim
+        self.text = "\n".join(map(language.join, sentences))
         self.with_given = "\n".join([self.text, *given])
         self._folded = fold(self.text)
         # A headline may leave off a sign ("down 5%") or a unit, but may add neither.
@@ -61,5 +68,5 @@ class Evidence:
 
     def unsupported(self, words: Sequence[str], framing: frozenset[str]) -> list[str]:
         """The names and content words among `words` that the article lacks."""
-        claims = (word for word in words if word not in framing and is_claim(word))
+        claims = (word for word in words if word not in framing and self._is_claim(word))
         return [word for word in dict.fromkeys(claims) if not self.holds(word)]

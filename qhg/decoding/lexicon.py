@@ -18,10 +18,10 @@ from qhg.decoding.controls import Controls, fold
 from qhg.decoding.faithfulness import CHINESE_NUMBER, Evidence, framing_words
 from qhg.decoding.quotations import Quotation, Quote
 from qhg.layers.common import Tensor
-from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, QUESTION_MARK, is_punctuation
-from qhg.text.segmentation import join_words, needs_space, segment
+from qhg.text.languages import Language
+from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, is_punctuation
 from qhg.text.vocabulary import EOS_ID, MARKERS, Vocabulary
-from qhg.text.word_classes import NAMES, PARTICLES, WordClass, is_claim, word_class
+from qhg.text.word_classes import NAMES, PARTICLES, WordClass
 
 EXCLUDED = -1
 _KIND_OF_BRACKET = {
@@ -90,6 +90,7 @@ class LexiconBuilder:
 
     def __init__(self, vocabulary: Vocabulary, output_ids: Sequence[int], copy: bool) -> None:
         self._vocabulary = vocabulary
+        self._language = vocabulary.text
         self._copy = copy
         self.framing = framing_words(vocabulary)
         self._words = [vocabulary.words[word_id] for word_id in output_ids]
@@ -117,12 +118,12 @@ class LexiconBuilder:
     ) -> tuple[Lexicon, list[str]]:
         """Returns the arrays, and the spelling of each entry."""
         window = marked_words(sentences)[:max_words]
-        script, forced, left = _script(controls, evidence)
+        script, forced, left = _script(controls, evidence, self._language)
         copied = [word for word in window if self._copy and word not in MARKERS]
-        closers = [QUESTION_MARK, *BRACKETS.values()]
+        closers = [self._language.question_mark, *BRACKETS.values()]
         added = [
             word
-            for word in dict.fromkeys(copied + closers + script + ["，"])
+            for word in dict.fromkeys(copied + closers + script + [self._language.comma])
             if word not in self._entries
         ]
         entries = self._entries | {
@@ -136,7 +137,9 @@ class LexiconBuilder:
         for entry, word, flag in self._doubtful:
             if word not in evidence.text:
                 flags[entry] |= flag
-        flags[[entries[word] for word in _numbers_with_units(copied)]] |= Flag.HAS_UNIT
+        flags[[entries[word] for word in _numbers_with_units(copied, self._language)]] |= (
+            Flag.HAS_UNIT
+        )
         end = self.entry(MARKERS[EOS_ID])
         phrases = tuple(map(fold, controls.must_exclude))
         quoted = [
@@ -162,57 +165,66 @@ class LexiconBuilder:
         return Lexicon(*(np.asarray(part, np.int32) for part in lexicon)), self._words + added
 
     def _describe(self, words: Sequence[str]) -> np.ndarray:
-        rows = [(self._vocabulary.word_id(word), *_spelling(word)) for word in words]
+        rows = [
+            (self._vocabulary.word_id(word), *spelling_of(word, self._language)) for word in words
+        ]
         return np.array(rows, np.int32).reshape(-1, 4).T
 
     def _if_absent(self, word: str) -> int:
         """The flag of an output word for an article that lacks it."""
         if CHINESE_NUMBER.search(word):
             return Flag.BANNED
-        if word in self.framing or word in MARKERS or not is_claim(word):
+        if word in self.framing or word in MARKERS or not self._language.is_claim(word):
             return 0
-        return Flag.UNSUPPORTED_NAME if word_class(word) in NAMES else Flag.UNSUPPORTED
+        is_name = self._language.word_class(word) in NAMES
+        return Flag.UNSUPPORTED_NAME if is_name else Flag.UNSUPPORTED
 
 
 @functools.lru_cache(maxsize=200_000)
-def _spelling(word: str) -> tuple[int, int, int]:
+def spelling_of(word: str, language: Language) -> tuple[int, int, int]:
     """A word's characters, flags and bracket."""
     if word in MARKERS:
         return 0, Flag.BANNED, 0
-    kind, bracket = word_class(word), _KIND_OF_BRACKET.get(word, 0)
+    kind, bracket = language.word_class(word), _KIND_OF_BRACKET.get(word, 0)
     holds = {
-        Flag.BANNED: bool(_NEVER_WRITTEN.fullmatch(word)),
+        Flag.BANNED: word == language.full_stop
+        or bool(_NEVER_WRITTEN.fullmatch(word))
+        and word != language.question_mark,
         Flag.MARK: word in CLAUSE_MARKS,
         Flag.PARTICLE: word in PARTICLES,
-        Flag.CONTENT: is_claim(word),
+        Flag.CONTENT: language.is_claim(word),
         Flag.NUMBER: kind == WordClass.NUMBER,
-        Flag.STARTS_LATIN: needs_space("a", word),
-        Flag.ENDS_LATIN: needs_space(word, "a"),
+        Flag.STARTS_LATIN: language.needs_space("a", word),
+        Flag.ENDS_LATIN: language.needs_space(word, "a"),
         # The paper's model writes # for a number.
         Flag.ONLY_AS_IN_ARTICLE: is_punctuation(word)
         and not (bracket or word in CLAUSE_MARKS or "#" in word),
-        Flag.UNIT: _is_unit(word),
+        Flag.UNIT: _is_unit(word, language),
     }
     return len(word), sum(flag for flag, held in holds.items() if held), bracket
 
 
-def _is_unit(word: str) -> bool:
+def _is_unit(word: str, language: Language) -> bool:
     return (
-        word_class(word) == WordClass.QUANTITY
+        language.word_class(word) == WordClass.QUANTITY
         or word.endswith(tuple("年月日天岁元倍人名家"))
         and len(word) < 3
     )
 
 
-def _numbers_with_units(words: Sequence[str]) -> set[str]:
+def _numbers_with_units(words: Sequence[str], language: Language) -> set[str]:
     numbers = [
-        pair for pair in itertools.pairwise(words) if word_class(pair[0]) == WordClass.NUMBER
+        pair
+        for pair in itertools.pairwise(words)
+        if language.word_class(pair[0]) == WordClass.NUMBER
     ]
-    bare = {number for number, following in numbers if not _is_unit(following)}
+    bare = {number for number, following in numbers if not _is_unit(following, language)}
     return {number for number, _ in numbers if number[-1].isdigit()} - bare
 
 
-def _script(controls: Controls, evidence: Evidence) -> tuple[list[str], list[bool], list[int]]:
+def _script(
+    controls: Controls, evidence: Evidence, language: Language
+) -> tuple[list[str], list[bool], list[int]]:
     """The words that must be written. Required phrases come in the article's order."""
     phrases: list[str] = []
     for phrase in sorted(controls.must_include, key=len, reverse=True):
@@ -221,13 +233,13 @@ def _script(controls: Controls, evidence: Evidence) -> tuple[list[str], list[boo
     phrases.sort(key=lambda phrase: (evidence.text + phrase).index(phrase))
     words, forced, needed = [], [], []
     for order, phrase in enumerate([controls.prefix, *phrases]):
-        pieces = segment(phrase)
+        pieces = language.segment(language.clean(phrase))
         for index, word in enumerate(pieces):
             opens_phrase = order > 0 and index == 0
             before = ["a"] if opens_phrase else pieces[index - 1 : index]
             words.append(word)
             forced.append(not opens_phrase)
-            needed.append(len(join_words([*before, word])) - len("".join(before)))
+            needed.append(len(language.join([*before, word])) - len("".join(before)))
     return words, forced, np.cumsum(needed[::-1])[::-1].tolist()
 
 

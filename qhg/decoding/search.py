@@ -27,7 +27,10 @@ class Decodable(Protocol):
     def advance(
         self, memory: Any, state: Any, word_ids: Tensor, slots: Tensor
     ) -> tuple[Tensor, Tensor | None, Any]:
-        """Reads each hypothesis's last word; returns what `VocabularyGateDecoder.step` does."""
+        """Reads each hypothesis's last word; returns what `VocabularyGateDecoder.step` does.
+
+        A state that has a `reward` [batch, hypotheses] adds it to the search's scores.
+        """
 
 
 class Plan(NamedTuple):
@@ -96,6 +99,8 @@ def search(
 
         each = Draft(*(part[..., None] for part in draft))
         costs = rules.judge(each, written[..., : time + 1], tokens) + _duplicates(tokens)
+        if hasattr(decoder_state, "reward"):
+            costs += decoder_state.reward[..., None]
         for index, flag in enumerate((Flag.UNSUPPORTED, Flag.UNSUPPORTED_NAME)):
             costs -= tf.where(rules.has(tokens, flag), plan.unsupported_costs[index], 0.0)
         costs += tf.where(rules.is_scripted(each, tokens) & ~rules.is_forced(each), eagerness, 0.0)

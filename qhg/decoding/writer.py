@@ -20,6 +20,7 @@ from qhg.decoding.controls import MAX_CANDIDATES, Controls, check_range
 from qhg.decoding.lexicon import Lexicon, LexiconBuilder
 from qhg.decoding.search import Decodable, Plan, search
 from qhg.errors import InputError
+from qhg.text.languages import CHINESE
 from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Vocabulary
 
 # Bounds the memory of one call, whatever the batch size and beam.
@@ -66,7 +67,10 @@ class HeadlineWriter:
         check_range("The number of candidates", count, 1, MAX_CANDIDATES)
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
-        rerank = self._copy if controls.rerank is None else controls.rerank
+        can_rerank = self._vocabulary.text is CHINESE
+        if controls.rerank and not can_rerank:
+            raise InputError("rerank is for Chinese models only.")
+        rerank = self._copy and can_rerank if controls.rerank is None else controls.rerank
         controls = dataclasses.replace(controls, rerank=rerank)
         briefs = [Brief(each, self._vocabulary, controls, self._max_words) for each in articles]
         aims = self.aims if rerank else self.aims[:1]

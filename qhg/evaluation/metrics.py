@@ -1,16 +1,19 @@
-"""ROUGE, BLEU and METEOR (section 5.4), on Chinese words or characters."""
+"""ROUGE, BLEU and METEOR (section 5.4), on words or characters."""
 
+import functools
 import statistics
 import types
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+from nltk.stem import PorterStemmer
 from nltk.translate.meteor_score import single_meteor_score
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
 from qhg.errors import InputError
-from qhg.text.cleaning import clean
+from qhg.text.languages import ENGLISH, find_language
 from qhg.text.segmentation import jieba_words
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
@@ -20,51 +23,112 @@ MAX_HEADLINE_CHARACTERS = 5000
 
 Tokens = list[str]
 
-_TOKENIZERS: dict[str, Callable[[str], Tokens]] = {
-    "word": jieba_words,
-    "char": lambda text: list(filter(str.isalnum, text.lower())),
-}
-UNITS = tuple(_TOKENIZERS)
+UNITS = ("word", "char")
 
 _ALREADY_TOKENS = types.SimpleNamespace(tokenize=lambda tokens: tokens)
-# Chinese has no stems, and WordNet would have to be downloaded, so METEOR matches exactly.
+# Chinese has no stems, and WordNet would have to be downloaded.
 _NO_STEMS = types.SimpleNamespace(stem=lambda word: word)
 _NO_SYNONYMS = types.SimpleNamespace(synsets=lambda word: [])
+_ROUGE_PARTS = {"recall": "recall", "precision": "precision", "f": "fmeasure"}
 
 
 def evaluate(
-    references: Iterable[str], predictions: Iterable[str], unit: str = "word"
+    references: Iterable[str], predictions: Iterable[str], unit: str = "word", language: str = "zh"
 ) -> dict[str, Any]:
     """Scores predictions against their references, from 0 to 100.
 
     Args:
-        unit: "word" is the paper's: jieba's words, punctuation kept. "char" is lower-cased letters,
-            digits and Chinese characters alone.
+        unit: "word" is the paper's: jieba's words, or English ones in lower case, with punctuation
+            kept. "char" is lower-cased letters, digits and Chinese characters alone.
 
     Returns:
         `rouge1`, `rouge2` and `rougeL` (each a dict of `recall`, `precision` and `f`, averaged over
         pairs), `bleu1` to `bleu3` (over the corpus), `meteor`, `pairs`, `unit` and `signature`.
     """
-    if unit not in UNITS:
-        raise InputError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}.")
-    wanted, written = (
-        _tokenize(references, unit, "Reference"),
-        _tokenize(predictions, unit, "Prediction"),
-    )
-    check_counts(len(wanted), len(written))
-    bleus, signature = _bleu(wanted, written)
-    meteors = (
-        single_meteor_score(reference, prediction, stemmer=_NO_STEMS, wordnet=_NO_SYNONYMS)
-        for reference, prediction in zip(wanted, written, strict=True)
-    )
-    return {
-        **_rouge(wanted, written),
-        **bleus,
-        "meteor": 100 * statistics.fmean(meteors),
-        "pairs": len(wanted),
-        "unit": unit,
-        "signature": f"BLEU {signature}; METEOR nltk, exact matches",
-    }
+    return PairScores(references, predictions, unit, language).summary()
+
+
+class PairScores:
+    """What `evaluate` averages, pair by pair, for intervals and paired tests.
+
+    Attributes:
+        values: [pairs] for each of `rouge1.recall` to `rougeL.f`, and `meteor`.
+    """
+
+    def __init__(
+        self,
+        references: Iterable[str],
+        predictions: Iterable[str],
+        unit: str = "word",
+        language: str = "zh",
+    ) -> None:
+        if unit not in UNITS:
+            raise InputError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}.")
+        self._unit, self._language = unit, find_language(language)
+        self._wanted = self._tokenize(references, "Reference")
+        self._written = self._tokenize(predictions, "Prediction")
+        check_counts(len(self._wanted), len(self._written))
+        self._stems = unit == "word" and self._language is ENGLISH
+        self.values = self._rouge() | {"meteor": self._meteor()}
+
+    def summary(self, rows: Sequence[int] | None = None) -> dict[str, Any]:
+        """What `evaluate` returns, for all the pairs or for these."""
+        rows = range(len(self._wanted)) if rows is None else rows
+        means = {name: statistics.fmean(each[rows]) for name, each in self.values.items()}
+        references, predictions = (
+            [" ".join(side[row]) for row in rows] for side in (self._wanted, self._written)
+        )
+        bleus = {}
+        for order, name in enumerate(BLEUS, start=1):
+            metric = BLEU(tokenize="none", max_ngram_order=order, force=True)
+            bleus[name] = metric.corpus_score(predictions, [references]).score
+        matches = "exact and stem" if self._stems else "exact"
+        return {
+            **{name: {part: means[f"{name}.{part}"] for part in _ROUGE_PARTS} for name in ROUGES},
+            **bleus,
+            "meteor": means["meteor"],
+            "pairs": len(rows),
+            "unit": self._unit,
+            "signature": f"BLEU {metric.get_signature()}; METEOR nltk, {matches} matches",
+        }
+
+    def sentence_bleus(self) -> dict[str, np.ndarray]:
+        """Corpus BLEU is no mean over pairs, so a paired test takes each one's smoothed BLEU."""
+        pairs = [
+            (" ".join(a), [" ".join(b)]) for a, b in zip(self._written, self._wanted, strict=True)
+        ]
+        return {
+            name: np.array([metric.sentence_score(*pair).score for pair in pairs])
+            for order, name in enumerate(BLEUS, start=1)
+            for metric in [BLEU(tokenize="none", max_ngram_order=order, effective_order=True)]
+        }
+
+    def _tokenize(self, texts: Iterable[str], role: str) -> list[Tokens]:
+        split = self._language.segment if self._language is ENGLISH else jieba_words
+        tokenized = []
+        for number, text in enumerate([texts] if isinstance(texts, str) else texts, start=1):
+            if not isinstance(text, str):
+                raise InputError(f"{role} {number} must be text, not {type(text).__name__}.")
+            if len(text) > MAX_HEADLINE_CHARACTERS:
+                raise InputError(f"{role} {number} is over {MAX_HEADLINE_CHARACTERS} characters.")
+            text = self._language.clean(text)
+            by_word = self._unit == "word"
+            tokenized.append(split(text) if by_word else list(filter(str.isalnum, text.lower())))
+        return tokenized
+
+    def _rouge(self) -> dict[str, np.ndarray]:
+        scorer = RougeScorer(ROUGES, tokenizer=_ALREADY_TOKENS)
+        scores = list(map(scorer.score, self._wanted, self._written))
+        return {
+            f"{name}.{part}": 100 * np.array([getattr(score[name], field) for score in scores])
+            for name in ROUGES
+            for part, field in _ROUGE_PARTS.items()
+        }
+
+    def _meteor(self) -> np.ndarray:
+        stemmer = PorterStemmer() if self._stems else _NO_STEMS
+        score = functools.partial(single_meteor_score, stemmer=stemmer, wordnet=_NO_SYNONYMS)
+        return 100 * np.array(list(map(score, self._wanted, self._written)))
 
 
 def check_counts(references: int, predictions: int) -> None:
@@ -72,36 +136,3 @@ def check_counts(references: int, predictions: int) -> None:
         raise InputError(f"There are {references} references but {predictions} predictions.")
     if not references:
         raise InputError("There are no headlines to score.")
-
-
-def _tokenize(texts: Iterable[str], unit: str, role: str) -> list[Tokens]:
-    tokenized = []
-    for number, text in enumerate([texts] if isinstance(texts, str) else texts, start=1):
-        if not isinstance(text, str):
-            raise InputError(f"{role} {number} must be text, not {type(text).__name__}.")
-        if len(text) > MAX_HEADLINE_CHARACTERS:
-            raise InputError(f"{role} {number} is over {MAX_HEADLINE_CHARACTERS} characters.")
-        tokenized.append(_TOKENIZERS[unit](clean(text)))
-    return tokenized
-
-
-def _rouge(wanted: Sequence[Tokens], written: Sequence[Tokens]) -> dict[str, dict[str, float]]:
-    scorer = RougeScorer(ROUGES, tokenizer=_ALREADY_TOKENS)
-    scores = list(map(scorer.score, wanted, written))
-    parts = {"recall": "recall", "precision": "precision", "f": "fmeasure"}
-    return {
-        name: {
-            part: 100 * statistics.fmean(getattr(score[name], field) for score in scores)
-            for part, field in parts.items()
-        }
-        for name in ROUGES
-    }
-
-
-def _bleu(wanted: Sequence[Tokens], written: Sequence[Tokens]) -> tuple[dict[str, float], str]:
-    references, predictions = ([" ".join(tokens) for tokens in side] for side in (wanted, written))
-    scores = {}
-    for order, name in enumerate(BLEUS, start=1):
-        metric = BLEU(tokenize="none", max_ngram_order=order, force=True)
-        scores[name] = metric.corpus_score(predictions, [references]).score
-    return scores, str(metric.get_signature())

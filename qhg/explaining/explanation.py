@@ -10,9 +10,10 @@ import numpy as np
 from qhg.decoding.article import Article
 from qhg.decoding.candidate import Candidate
 from qhg.errors import InputError
+from qhg.explaining.extractive import rank_sentences
 from qhg.files import PathLike, atomic_path, write_text
-from qhg.text.language import TraditionalSpelling
-from qhg.text.vocabulary import SIDES
+from qhg.text.languages import CHINESE, Language
+from qhg.text.vocabulary import SIDES, Vocabulary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,6 +55,7 @@ class Explanation:
         importance: β [sentences].
         attention: the decoder's attention [headline words, sentences].
         is_cut: whether the article goes on past what the model read.
+        ranks: where Luhn, TextRank and LexRank put each sentence [sentences], from 1.
     """
 
     headline: str
@@ -62,6 +64,8 @@ class Explanation:
     importance: np.ndarray
     attention: np.ndarray
     is_cut: bool
+    ranks: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    language: Language = CHINESE
 
     @classmethod
     def of(
@@ -70,9 +74,11 @@ class Explanation:
         candidate: Candidate,
         outputs: Mapping[str, np.ndarray],
         max_words: int,
+        vocabulary: Vocabulary | None = None,
     ) -> Self:
         """`outputs` is what the model returns for that headline, without the batch axis."""
-        spell = TraditionalSpelling(article.traditional) if article.traditional else str
+        language = vocabulary.text if vocabulary else CHINESE
+        spell = article.spelling(usual=vocabulary.usual_spellings if vocabulary else None)
         # Each sentence takes one more position than it has words, for its <eos>.
         places = [
             Place(sentence, word)
@@ -104,6 +110,8 @@ class Explanation:
             importance=outputs["importance"],
             attention=outputs["attention"][: len(candidate.words)],
             is_cut=sentences != article.sentences,
+            ranks=rank_sentences(sentences, language),
+            language=language,
         )
 
     def __repr__(self) -> str:

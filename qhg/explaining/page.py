@@ -8,7 +8,7 @@ from importlib import resources
 
 from qhg.explaining import look
 from qhg.explaining.explanation import Explanation, Place, WordOrigin
-from qhg.text.segmentation import needs_space
+from qhg.explaining.extractive import TOP
 from qhg.text.vocabulary import SIDES
 
 _BAR_PIXELS = 70
@@ -17,7 +17,7 @@ _CONTEXT_WORDS = 4
 
 def whole_page(explanation: Explanation) -> str:
     return (
-        '<!doctype html>\n<html lang="zh">\n<meta charset="utf-8">\n'
+        f'<!doctype html>\n<html lang="{explanation.language.code}">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(explanation.headline)}</title>\n{fragment(explanation)}\n</html>\n"
     )
@@ -31,10 +31,11 @@ def fragment(explanation: Explanation) -> str:
         legend.append('<span class="unsupported">not in the article</span>')
     cut = " The article goes on past what the model read." if explanation.is_cut else ""
     body = f"""
-<h1>{_spaced([origin.word for origin in words], map(_headline_word, words))}</h1>
+<h1>{_spaced(explanation, [origin.word for origin in words], map(_headline_word, words))}</h1>
 <p>{"".join(legend)}</p>
 <h2>Sentences</h2>
-<p>β is each sentence's weight in the article. Shading is the decoder's attention as it wrote each
+<p>β is each sentence's weight in the article. Beside it are the ranks that three extractive
+summarisers give, with their top three in bold. Shading is the decoder's attention as it wrote each
 word, and ● marks the sentence that the word was copied from.{cut}</p>
 <div class="scrolls">{_sentence_table(explanation)}</div>
 <h2>Words</h2>
@@ -70,11 +71,16 @@ def _sentence_table(explanation: Explanation) -> str:
                 explanation.words, explanation.attention[:, index], strict=True
             )
         )
-        rows.append(
-            f'<td>{index + 1}</td><td class="sentence">{_spaced(words, marked)}</td>'
-            f'<td class="bar">{bar}{beta:.2f}</td>{heat}'
+        ranks = "".join(
+            f"<td><b>{each[index]}</b></td>" if each[index] <= TOP else f"<td>{each[index]}</td>"
+            for each in explanation.ranks.values()
         )
-    return _table(f"<th></th><th>Sentence</th><th>β</th>{heads}", rows)
+        rows.append(
+            f'<td>{index + 1}</td><td class="sentence">{_spaced(explanation, words, marked)}</td>'
+            f'<td class="bar">{bar}{beta:.2f}</td>{ranks}{heat}'
+        )
+    methods = "".join(f"<th>{name}</th>" for name in explanation.ranks)
+    return _table(f"<th></th><th>Sentence</th><th>β</th>{methods}{heads}", rows)
 
 
 def _word_table(explanation: Explanation) -> str:
@@ -93,7 +99,7 @@ def _source(explanation: Explanation, place: Place | None) -> str:
     first = max(place.word - _CONTEXT_WORDS, 0)
     words = explanation.sentences[place.sentence][first : place.word + _CONTEXT_WORDS + 1]
     marked = [_article_word(word, at == place.word) for at, word in enumerate(words, first)]
-    return f"sentence {place.sentence + 1}: {_spaced(words, marked)}"
+    return f"sentence {place.sentence + 1}: {_spaced(explanation, words, marked)}"
 
 
 def _table(head: str, rows: Iterable[str]) -> str:
@@ -116,7 +122,8 @@ def _coloured(markup: str, side: str) -> str:
     return f'<span style="color: {look.SIDE_COLOURS[side]}">{markup}</span>'
 
 
-def _spaced(words: Sequence[str], markups: Iterable[str]) -> str:
+def _spaced(explanation: Explanation, words: Sequence[str], markups: Iterable[str]) -> str:
+    needs_space = explanation.language.needs_space
     return "".join(
         " " * (index > 0 and needs_space(words[index - 1], words[index])) + markup
         for index, markup in enumerate(markups)

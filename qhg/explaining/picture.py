@@ -11,26 +11,29 @@ from matplotlib.lines import Line2D
 
 from qhg.explaining import look
 from qhg.explaining.explanation import Explanation
-from qhg.text.segmentation import join_words
+from qhg.explaining.extractive import TOP
 
 _MOST_SENTENCES = 30
-_LINE_CHARACTERS = 34
+_LINE_CHARACTERS = {"zh": 34, "en": 72}
 _LINES = 3
 _ROW_INCHES = 0.55
 _WORD_INCHES = 0.32
 _TEXT_INCHES = 5.2
 _BAR_INCHES = 1.3
+_RANK_INCHES = 0.9
 
 
 def draw(explanation: Explanation) -> Figure:
     """Of a long article, only the sentences of highest β are drawn."""
     shown = np.sort(np.argsort(-explanation.importance, kind="stable")[:_MOST_SENTENCES])
-    widths = [_TEXT_INCHES, _BAR_INCHES, max(_WORD_INCHES * len(explanation.words), 2)]
+    heat_inches = max(_WORD_INCHES * len(explanation.words), 2)
+    widths = [_TEXT_INCHES, _BAR_INCHES, _RANK_INCHES, heat_inches]
     figure = Figure((sum(widths) + 1.2, _ROW_INCHES * len(shown) + 2.4), layout="constrained")
-    text, bars, heat = figure.subplots(1, 3, sharey=True, width_ratios=widths)
+    text, bars, ranks, heat = figure.subplots(1, 4, sharey=True, width_ratios=widths)
     figure.suptitle(look.drawable(explanation.headline), **_font(15))
     _draw_sentences(text, explanation, shown)
     _draw_importance(bars, explanation.importance[shown])
+    _draw_ranks(ranks, explanation.ranks, shown)
     _draw_attention(heat, explanation, shown)
 
     sides = dict.fromkeys(origin.side for origin in explanation.words)
@@ -43,8 +46,10 @@ def draw(explanation: Explanation) -> Figure:
 
 def _draw_sentences(axes: Axes, explanation: Explanation, shown: np.ndarray) -> None:
     axes.set_axis_off()
+    language = explanation.language
     for row, index in enumerate(shown):
-        lines = textwrap.wrap(join_words(explanation.sentences[index]), _LINE_CHARACTERS)
+        sentence = language.join(explanation.sentences[index])
+        lines = textwrap.wrap(sentence, _LINE_CHARACTERS[language.code])
         text = "\n".join(lines[:_LINES]) + "…" * (len(lines) > _LINES)
         axes.text(0.03, row, str(index + 1), ha="right", va="center", color="gray", **_font(9))
         axes.text(0.05, row, look.drawable(text), va="center", linespacing=1.1, **_font(9))
@@ -56,6 +61,19 @@ def _draw_importance(axes: Axes, importance: np.ndarray) -> None:
     axes.set(xlim=(0, 1.5 * importance.max()), xticks=[], yticks=[])
     axes.set_xlabel("sentence weight β", fontsize=9)
     axes.spines[["top", "right", "bottom"]].set_visible(False)
+
+
+def _draw_ranks(axes: Axes, ranks: dict[str, np.ndarray], shown: np.ndarray) -> None:
+    for column, places in enumerate(ranks.values()):
+        for row, place in enumerate(places[shown]):
+            style: dict[str, Any] = {"weight": "bold"} if place <= TOP else {"color": "gray"}
+            axes.text(column, row, str(place), ha="center", va="center", fontsize=9, **style)
+    axes.set_xlim(-0.5, max(len(ranks), 1) - 0.5)
+    axes.set_xlabel("rank", fontsize=9)
+    axes.xaxis.tick_top()
+    axes.set_xticks(range(len(ranks)), list(ranks), rotation=90, fontsize=9)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
 
 
 def _draw_attention(axes: Axes, explanation: Explanation, shown: np.ndarray) -> None:

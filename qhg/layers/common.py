@@ -25,6 +25,17 @@ def project(inputs: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tenso
     return ops.reshape(outputs, (*ops.shape(inputs)[:-1], kernel.shape[1]))
 
 
+def outer_sum(left: Tensor, right: Tensor) -> Tensor:
+    """Σ leftᵀ right over every axis but the last: a kernel's gradient in one product."""
+    rows = [ops.reshape(side, (-1, side.shape[-1])) for side in (left, right)]
+    return ops.einsum("ni,nj->ij", *rows)
+
+
+def as_tensor(weight: Tensor) -> Tensor:
+    """A custom gradient takes tensors, and converting an eager variable leaves it a variable."""
+    return weight * 1
+
+
 def dot_scores(queries: Tensor, keys: Tensor) -> Tensor:
     """[batch, queries, dim] and [batch, keys, dim] give [batch, queries, keys]."""
     return ops.einsum("bqd,bkd->bqk", queries, keys)

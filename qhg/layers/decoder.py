@@ -5,19 +5,10 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.common import (
-    IMPOSSIBLE,
-    Shape,
-    Tensor,
-    add_matrix,
-    dot_scores,
-    masked_softmax,
-    project,
-    shift_right,
-)
-from qhg.layers.gru import gru_step
+from qhg.layers.attentive_gru import Kernels, advance, attend, unroll
+from qhg.layers.common import IMPOSSIBLE, Shape, Tensor, add_matrix, project, shift_right
 from qhg.layers.pointer import RECENT_WORDS, CopyPointer, Trail, find_trail, slot_matches
-from qhg.layers.scan import scan
+from qhg.layers.softmax import WordSampler, score_targets, word_probabilities
 from qhg.text.vocabulary import SIDES
 
 NO_WORD = -1
@@ -60,6 +51,7 @@ class VocabularyGateDecoder(keras.Layer):
 
     Args:
         question_size: 0 leaves the question side out, as in the paper's "no VoG" models.
+        sampled_words: above 0, training estimates P_g from this many words; see `WordSampler`.
 
     Call arguments:
         previous_vectors: y_{t−1} [batch, steps, dim].
@@ -84,6 +76,7 @@ class VocabularyGateDecoder(keras.Layer):
         generic_size: int,
         copy: bool = False,
         dropout: float = 0.0,
+        sampled_words: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -91,6 +84,8 @@ class VocabularyGateDecoder(keras.Layer):
         self.generic_size = generic_size
         self.copy = copy
         self.dropout = dropout
+        self.sampled_words = sampled_words
+        self.sampler = WordSampler.if_useful(sampled_words, generic_size)
         self.before_output = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
         self.pointer = CopyPointer(dtype=self.dtype_policy, name="pointer") if copy else None
 
@@ -142,11 +137,10 @@ class VocabularyGateDecoder(keras.Layer):
                 for back in range(RECENT_WORDS)
             ]
             trail = find_trail(recent, ops.minimum(ops.cumsum(recent[0], axis=1), 1))
-        states = self._unroll(
-            self._gru_inputs(previous_vectors, trail, memory), initial_state, memory
-        )
+        inputs = self._gru_inputs(previous_vectors, trail, memory)
+        states = unroll(inputs, initial_state, memory, self._recurrent_kernels())
         before = ops.concatenate([initial_state[:, None], states[:, :-1]], axis=1)
-        contexts, attention = self._attend(before, memory)
+        contexts, attention = attend(before, memory)
         word_inputs, gate, pointed = self._read_out(
             states, previous_vectors, contexts, trail, memory, training
         )
@@ -155,15 +149,16 @@ class VocabularyGateDecoder(keras.Layer):
         is_question = (targets >= 0) & ~is_generic
         question = copied = ops.zeros_like(targets, "float32")
         can_copy = ops.zeros_like(is_generic)
-        generic = _score_targets(
+        generic = score_targets(
             word_inputs,
             self.generic_kernel,
             self.generic_bias,
             targets - self.question_size,
             is_generic,
+            self.sampler if training else None,
         )
         if self.question_size:
-            question = _score_targets(
+            question = score_targets(
                 word_inputs, self.question_kernel, self.question_bias, targets, is_question
             )
         outputs = {"attention": attention}
@@ -234,19 +229,18 @@ class VocabularyGateDecoder(keras.Layer):
             ]
             used = ops.maximum(used, recent[0])
             trail = find_trail(recent, used)
-        contexts, _ = self._attend(state.hidden, memory)
-        hidden = self._advance(
-            state.hidden, self._gru_inputs(previous_vectors, trail, memory), contexts
-        )
+        contexts, _ = attend(state.hidden, memory)
+        inputs = self._gru_inputs(previous_vectors, trail, memory)
+        hidden = advance(state.hidden, inputs, contexts, self._recurrent_kernels())
         word_inputs, gate, pointed = self._read_out(
             hidden, previous_vectors, contexts, trail, memory
         )
 
         question, generic, copy = ops.split(ops.exp(gate), len(SIDES), axis=-1)
-        words = generic * _softmax(project(word_inputs, self.generic_kernel, self.generic_bias))
+        words = generic * word_probabilities(word_inputs, self.generic_kernel, self.generic_bias)
         if self.question_size:
-            asked = question * _softmax(
-                project(word_inputs, self.question_kernel, self.question_bias)
+            asked = question * word_probabilities(
+                word_inputs, self.question_kernel, self.question_bias
             )
             words = ops.concatenate([asked, words], axis=-1)
         return (
@@ -264,35 +258,8 @@ class VocabularyGateDecoder(keras.Layer):
             )
         return project(vectors, self.input_kernel, self.gru_bias)
 
-    def _attend(self, hidden: Tensor, memory: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """Equations 6 and 17, for `hidden` [batch, queries, state_dim]."""
-        sentences = memory["sentence_states"]
-        attention = masked_softmax(
-            dot_scores(hidden, sentences), memory["sentence_mask"][:, None, :]
-        )
-        return ops.matmul(ops.cast(attention, self.compute_dtype), sentences), attention
-
-    def _advance(self, hidden: Tensor, inputs: Tensor, contexts: Tensor) -> Tensor:
-        """Equation 16, for `hidden` [batch, queries, state_dim]."""
-        state_dim = self.gru_state_kernel.shape[0]
-        inputs = ops.reshape(inputs + project(contexts, self.context_kernel), (-1, 3 * state_dim))
-        rows = ops.reshape(hidden, (-1, state_dim))
-        step = gru_step(rows, inputs, self.gru_gate_kernel, self.gru_state_kernel)
-        return ops.reshape(step.state, ops.shape(hidden))
-
-    def _unroll(self, inputs: Tensor, initial_state: Tensor, memory: dict[str, Tensor]) -> Tensor:
-        """Returns h_t [batch, steps, state_dim]. All that needs no recurrence stays outside."""
-
-        def advance(hidden: Tensor, step_inputs: Tensor) -> tuple[Tensor, list[Tensor]]:
-            query = hidden[:, None, :]
-            hidden = self._advance(query, step_inputs[:, None, :], self._attend(query, memory)[0])
-            hidden = ops.squeeze(hidden, axis=1)
-            return hidden, [hidden]
-
-        (states,) = scan(
-            advance, initial_state, [ops.transpose(inputs, (1, 0, 2))], initial_state.shape[1:]
-        )
-        return ops.transpose(states, (1, 0, 2))
+    def _recurrent_kernels(self) -> Kernels:
+        return Kernels(self.context_kernel, self.gru_gate_kernel, self.gru_state_kernel)
 
     def _read_out(
         self,
@@ -327,26 +294,5 @@ class VocabularyGateDecoder(keras.Layer):
         return ops.log_softmax(ops.stack([question, generic, copy], axis=-1))
 
     def get_config(self) -> dict[str, Any]:
-        names = ("question_size", "generic_size", "copy", "dropout")
+        names = ("question_size", "generic_size", "copy", "dropout", "sampled_words")
         return super().get_config() | {name: getattr(self, name) for name in names}
-
-
-def _softmax(logits: Tensor) -> Tensor:
-    return ops.softmax(ops.cast(logits, "float32"))
-
-
-def _score_targets(
-    inputs: Tensor, kernel: Tensor, bias: Tensor, targets: Tensor, wanted: Tensor
-) -> Tensor:
-    """log softmax(inputs @ kernel + bias) of each target, computed only where `wanted`."""
-    flat_wanted = ops.reshape(wanted, (-1,))
-    # Row 0 is always scored, so that the product is never empty.
-    rows = ops.concatenate(
-        [ops.zeros((1,), "int32"), ops.cast(ops.nonzero(flat_wanted)[0], "int32")]
-    )
-    picked = ops.take(ops.reshape(inputs, (-1, kernel.shape[0])), rows, axis=0)
-    labels = ops.clip(ops.take(ops.reshape(targets, (-1,)), rows), 0, kernel.shape[1] - 1)
-    logits = ops.cast(ops.matmul(picked, kernel) + bias, "float32")
-    scores = -ops.sparse_categorical_crossentropy(labels, logits, from_logits=True)
-    row_of_step = ops.cumsum(ops.cast(flat_wanted, "int32"))
-    return ops.where(wanted, ops.reshape(ops.take(scores, row_of_step), ops.shape(wanted)), 0.0)

@@ -5,9 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
+from qhg.errors import InputError
 from qhg.layers.common import Shape, Tensor, shift_right
 from qhg.layers.gru import LaneGRU
+from qhg.layers.padded_gru import PaddedGRU
+from qhg.layers.scan import needs_fixed_shapes
 from qhg.text.vocabulary import EOD_ID, EOS_ID, PAD_ID
+
+CELLS = ("paper", "cudnn")
 
 
 @keras.saving.register_keras_serializable("qhg")
@@ -22,10 +27,16 @@ class HierarchicalEncoder(keras.Layer):
     Sentences are never padded to one length. They stay end to end, one article a lane, and the
     state restarts at each of them.
 
+    Args:
+        cell: "cudnn" swaps equation 7 for Keras's `GRU(reset_after=True)` on padded sentences,
+            which a GPU runs as one cuDNN kernel. It has other weights, and XLA cannot compile it.
+
     Call arguments:
         word_vectors: [batch, words, dim].
         word_ids: [batch, words]. `eos_id` ends a sentence, as does the last word. `eod_id` joins
             the last sentence. 0 is padding, on the right.
+        sentences: the length of the outputs' sentence axis, at least the most in any row. By
+            default it is that most or, under XLA and JAX, the number of words.
 
     Returns a dict:
         word_states: [batch, words, 2 * hidden_dim]; meaningless at padding.
@@ -41,18 +52,22 @@ class HierarchicalEncoder(keras.Layer):
         dropout: float = 0.0,
         eos_id: int = EOS_ID,
         eod_id: int = EOD_ID,
+        cell: str = "paper",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if cell not in CELLS:
+            raise InputError(f"cell must be one of {CELLS}, not {cell!r}.")
+        self.cell = cell
         self.hidden_dim = hidden_dim
         self.dropout = dropout
         self.eos_id = eos_id
         self.eod_id = eod_id
-        policy = self.dtype_policy
-        self.word_forward = LaneGRU(hidden_dim, dtype=policy, name="word_forward")
-        self.word_backward = LaneGRU(hidden_dim, True, dtype=policy, name="word_backward")
-        self.sentence_forward = LaneGRU(hidden_dim, dtype=policy, name="sentence_forward")
-        self.sentence_backward = LaneGRU(hidden_dim, True, dtype=policy, name="sentence_backward")
+        policy, gru = self.dtype_policy, LaneGRU if cell == "paper" else PaddedGRU
+        self.word_forward = gru(hidden_dim, dtype=policy, name="word_forward")
+        self.word_backward = gru(hidden_dim, True, dtype=policy, name="word_backward")
+        self.sentence_forward = gru(hidden_dim, dtype=policy, name="sentence_forward")
+        self.sentence_backward = gru(hidden_dim, True, dtype=policy, name="sentence_backward")
         self.between_levels = keras.layers.Dropout(dropout, dtype=policy)
 
     def build(self, word_vectors_shape: Shape) -> None:
@@ -62,35 +77,45 @@ class HierarchicalEncoder(keras.Layer):
             gru.build((None, None, 2 * self.hidden_dim))
 
     def call(
-        self, word_vectors: Tensor, word_ids: Tensor, training: bool = False
+        self,
+        word_vectors: Tensor,
+        word_ids: Tensor,
+        training: bool = False,
+        sentences: int | None = None,
     ) -> dict[str, Tensor]:
-        starts, ends, sentence_words = self._find_sentences(word_ids)
+        starts, ends, sentence_words = self._find_sentences(word_ids, sentences)
         lanes = ops.transpose(word_vectors, (1, 0, 2))  # [words, batch, dim]
-        forward = self.word_forward(lanes, ops.transpose(starts))
-        backward = self.word_backward(lanes, ops.transpose(ends))
+        is_word = ops.transpose(word_ids != PAD_ID)
+        forward = self.word_forward(lanes, ops.transpose(starts), is_word)
+        backward = self.word_backward(lanes, ops.transpose(ends), is_word)
 
         lengths = ops.sum(sentence_words, axis=-1)  # [batch, sentences]
         past_end = ops.cumsum(lengths, axis=-1)
         last_words = ops.maximum(past_end - 1, 0)
         first_words = ops.minimum(past_end - lengths, last_words)
-        vectors = ops.concatenate([_at(forward, last_words), _at(backward, first_words)], axis=-1)
+        vectors = ops.concatenate(
+            [states_at(forward, last_words), states_at(backward, first_words)], axis=-1
+        )
         vectors = self.between_levels(vectors, training=training)  # [sentences, batch, 2 * hidden]
 
         sentence_mask = lengths > 0
         last_sentence = ops.maximum(ops.sum(ops.cast(sentence_mask, "int32"), axis=-1) - 1, 0)
         is_last = ops.arange(ops.shape(lengths)[1])[:, None] == last_sentence[None, :]
-        across = self.sentence_forward(vectors, ops.zeros_like(is_last))
-        back = self.sentence_backward(vectors, is_last)
+        is_sentence = ops.transpose(sentence_mask)
+        across = self.sentence_forward(vectors, ops.zeros_like(is_last), is_sentence)
+        back = self.sentence_backward(vectors, is_last, is_sentence)
         real = ops.cast(sentence_mask, self.compute_dtype)[..., None]
         return {
-            "word_states": _side_by_side(forward, backward),
-            "sentence_states": _side_by_side(across, back) * real,
+            "word_states": side_by_side(forward, backward),
+            "sentence_states": side_by_side(across, back) * real,
             "sentence_mask": sentence_mask,
             "sentence_words": ops.cast(sentence_words, self.compute_dtype),
-            "summary": ops.concatenate([_at(across, last_sentence[:, None])[0], back[0]], axis=-1),
+            "summary": ops.concatenate(
+                [states_at(across, last_sentence[:, None])[0], back[0]], axis=-1
+            ),
         }
 
-    def _find_sentences(self, word_ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _find_sentences(self, word_ids: Tensor, room: int | None) -> tuple[Tensor, Tensor, Tensor]:
         following = ops.pad(word_ids[:, 1:], [(0, 0), (0, 1)])
         real = word_ids != PAD_ID
         ends = real & (
@@ -98,12 +123,19 @@ class HierarchicalEncoder(keras.Layer):
         )
         starts = shift_right(ops.cast(ends, "int32"))
         sentence_of_word = ops.where(real, ops.cumsum(starts, axis=-1), -1)  # [batch, words]
-        sentences = ops.arange(ops.maximum(ops.max(sentence_of_word), 0) + 1)
+        if room is None:
+            most = ops.maximum(ops.max(sentence_of_word), 0) + 1
+            room = ops.shape(word_ids)[1] if needs_fixed_shapes() else most
+        sentences = ops.arange(room)
         sentence_words = sentence_of_word[:, None, :] == sentences[None, :, None]
         return starts, ends, ops.cast(sentence_words, "int32")
 
     def compute_output_spec(
-        self, word_vectors: Tensor, word_ids: Tensor, training: bool = False
+        self,
+        word_vectors: Tensor,
+        word_ids: Tensor,
+        training: bool = False,
+        sentences: int | None = None,
     ) -> dict[str, keras.KerasTensor]:
         (batch, words), width, dtype = word_ids.shape, 2 * self.hidden_dim, self.compute_dtype
         return {
@@ -115,16 +147,16 @@ class HierarchicalEncoder(keras.Layer):
         }
 
     def get_config(self) -> dict[str, Any]:
-        names = ("hidden_dim", "dropout", "eos_id", "eod_id")
+        names = ("hidden_dim", "dropout", "eos_id", "eod_id", "cell")
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 
-def _at(states: Tensor, times: Tensor) -> Tensor:
+def states_at(states: Tensor, times: Tensor) -> Tensor:
     """Picks `times` [batch, picks] from `states` [time, batch, dim]; gives [picks, batch, dim]."""
     batch = ops.shape(times)[0]
     rows = ops.transpose(times) * batch + ops.arange(batch)
     return ops.take(ops.reshape(states, (-1, states.shape[-1])), rows, axis=0)
 
 
-def _side_by_side(forward: Tensor, backward: Tensor) -> Tensor:
+def side_by_side(forward: Tensor, backward: Tensor) -> Tensor:
     return ops.transpose(ops.concatenate([forward, backward], axis=-1), (1, 0, 2))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.common import Shape, Tensor, add_matrix, project
+from qhg.layers.common import Shape, Tensor, add_matrix, as_tensor, outer_sum, project
 from qhg.layers.scan import scan
 
 
@@ -24,72 +24,78 @@ def gru_step(
 ) -> GRUStep:
     """Equation 7. `inputs` [lanes, 3 * units] is `W x + b` for z, r and h, in that order."""
     units = state_kernel.shape[0]
-    gates = ops.sigmoid(inputs[:, : 2 * units] + ops.matmul(previous, gate_kernel))
+    return _step(
+        previous, inputs[:, : 2 * units], inputs[:, 2 * units :], gate_kernel, state_kernel
+    )
+
+
+def _step(
+    previous: Tensor,
+    gate_inputs: Tensor,
+    state_inputs: Tensor,
+    gate_kernel: Tensor,
+    state_kernel: Tensor,
+) -> GRUStep:
+    gates = ops.sigmoid(gate_inputs + ops.matmul(previous, gate_kernel))
     update, reset = ops.split(gates, 2, axis=-1)
-    candidate = ops.tanh(inputs[:, 2 * units :] + ops.matmul(previous * reset, state_kernel))
+    candidate = ops.tanh(state_inputs + ops.matmul(previous * reset, state_kernel))
     return GRUStep(candidate + update * (previous - candidate), previous, gates, candidate)
 
 
-def _scan_lanes(
-    inputs: Tensor, keep: Tensor, kernels: tuple[Tensor, Tensor], reverse: bool
-) -> Tensor:
-    """Runs `gru_step` over time, with a gradient written by hand.
+def gru_step_gradient(
+    d_state: Tensor, step: GRUStep, gate_transposed: Tensor, state_transposed: Tensor
+) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor]]:
+    """Returns the previous state's gradient, and what the kernels' gradients are summed from:
+    those of the gates' and the candidate's inputs, and h ∘ r."""
+    _, previous, gates, candidate = step
+    update, reset = ops.split(gates, 2, axis=-1)
+    d_carried = d_state * update
+    d_replaced = d_state - d_carried
+    d_candidate = d_replaced * (1 - ops.square(candidate))
+    d_reset = ops.matmul(d_candidate, state_transposed) * reset
+    reset_state = previous * reset
+    d_gates = ops.concatenate(
+        [d_replaced * update * (previous - candidate), d_reset * (previous - reset_state)], axis=-1
+    )
+    d_previous = d_carried + d_reset + ops.matmul(d_gates, gate_transposed)
+    return d_previous, (d_gates, d_candidate, reset_state)
+
+
+def _scan_lanes(keep: Tensor, reverse: bool, *inputs_and_kernels: Tensor) -> Tensor:
+    """Runs `_step` over time, with a gradient written by hand.
 
     Automatic differentiation adds a small product to each kernel's gradient at every step. Here the
     backward loop carries only the state's gradient, and each kernel takes one large product after.
     """
-    units = kernels[1].shape[0]
 
     @ops.custom_gradient
-    def run(inputs: Tensor, gate_kernel: Tensor, state_kernel: Tensor) -> tuple[Tensor, Callable]:
-        def forward(last: Tensor, step_inputs: Tensor, kept: Tensor) -> tuple[Tensor, GRUStep]:
-            step = gru_step(last * kept, step_inputs, gate_kernel, state_kernel)
+    def run(gate_inputs: Tensor, state_inputs: Tensor, *kernels: Tensor) -> tuple[Tensor, Callable]:
+        def forward(last: Tensor, kept: Tensor, *now: Tensor) -> tuple[Tensor, GRUStep]:
+            step = _step(last * kept, *now, *kernels)
             return step.state, step
 
-        zeros = ops.zeros_like(inputs[0, :, :units])
+        units, zeros = state_inputs.shape[-1], ops.zeros_like(state_inputs[0])
         widths = (units, units, 2 * units, units)
-        steps = GRUStep(*scan(forward, zeros, (inputs, keep), widths, reverse))
+        steps = GRUStep(*scan(forward, zeros, (keep, gate_inputs, state_inputs), widths, reverse))
 
-        def gradient(upstream: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-            gate_transposed, state_transposed = (
-                ops.transpose(gate_kernel),
-                ops.transpose(state_kernel),
-            )
+        def gradient(upstream: Tensor) -> tuple[Tensor, ...]:
+            transposed = [ops.transpose(kernel) for kernel in kernels]
 
-            def backward(d_later: Tensor, *now: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
-                d_output, kept, previous, gates, candidate = now
-                update, reset = ops.split(gates, 2, axis=-1)
-                d_state = d_later + d_output
-                d_carried = d_state * update
-                d_candidate = (d_state - d_carried) * (1 - ops.square(candidate))
-                d_reset_state = ops.matmul(d_candidate, state_transposed)
-                d_gates = (gates - ops.square(gates)) * ops.concatenate(
-                    [d_state * (previous - candidate), d_reset_state * previous], axis=-1
-                )
-                d_previous = (
-                    d_carried + d_reset_state * reset + ops.matmul(d_gates, gate_transposed)
-                )
-                return d_previous * kept, (d_gates, d_candidate, previous * reset)
+            def backward(d_later: Tensor, d_output: Tensor, kept: Tensor, *now: Tensor) -> tuple:
+                step = GRUStep(None, *now)
+                d_previous, parts = gru_step_gradient(d_later + d_output, step, *transposed)
+                return d_previous * kept, parts
 
             known = (ops.convert_to_tensor(upstream), keep, *steps[1:])
             d_gates, d_candidate, reset_state = scan(
                 backward, zeros, known, (2 * units, units, units), not reverse
             )
-            return (
-                ops.concatenate([d_gates, d_candidate], axis=-1),
-                _outer_sum(steps.previous, d_gates),
-                _outer_sum(reset_state, d_candidate),
-            )
+            d_kernels = outer_sum(steps.previous, d_gates), outer_sum(reset_state, d_candidate)
+            return d_gates, d_candidate, *d_kernels
 
         return steps.state, gradient
 
-    # A custom gradient takes tensors, and converting an eager variable leaves it a variable.
-    return run(inputs, *(kernel * 1 for kernel in kernels))
-
-
-def _outer_sum(left: Tensor, right: Tensor) -> Tensor:
-    rows = [ops.reshape(side, (-1, side.shape[-1])) for side in (left, right)]
-    return ops.einsum("ni,nj->ij", *rows)
+    return run(*inputs_and_kernels)
 
 
 class LaneGRU(keras.Layer):
@@ -114,10 +120,14 @@ class LaneGRU(keras.Layer):
         self.state_kernel = add_matrix(self, "state_kernel", self.units, self.units)
         self.bias = add_matrix(self, "bias", 3 * self.units)
 
-    def call(self, inputs: Tensor, restart: Tensor) -> Tensor:
+    def call(self, inputs: Tensor, restart: Tensor, real: Tensor | None = None) -> Tensor:
+        """`real` is for `PaddedGRU`; here padding is run like any other step."""
         keep = 1 - ops.cast(restart, self.compute_dtype)[..., None]
-        projected = project(inputs, self.kernel, self.bias)
-        return _scan_lanes(projected, keep, (self.gate_kernel, self.state_kernel), self.reverse)
+        # Two products, so that no step has to cut its inputs apart.
+        kernels, biases = (ops.split(w, [2 * self.units], -1) for w in (self.kernel, self.bias))
+        projected = [project(inputs, *weights) for weights in zip(kernels, biases, strict=True)]
+        recurrent = as_tensor(self.gate_kernel), as_tensor(self.state_kernel)
+        return _scan_lanes(keep, self.reverse, *projected, *recurrent)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"units": self.units, "reverse": self.reverse}

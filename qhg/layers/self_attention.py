@@ -72,9 +72,11 @@ class DistributedSelfAttention(keras.Layer):
             self.kernel = add_matrix(self, "kernel", dim, dim)
 
     def call(self, sentence_states: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
-        real = ops.cast(sentence_mask, self.compute_dtype)
-        states = sentence_states * real[..., None]
+        real = ops.cast(sentence_mask, "float32")
+        states = sentence_states * ops.cast(real, self.compute_dtype)[..., None]
         left = states if self.similarity == "dot" else project(states, self.kernel)
+        # The sum over a long article would overflow float16.
+        left, states = ops.cast(left, "float32"), ops.cast(states, "float32")
         if self.similarity == "tanh":
             with_itself = ops.tanh(ops.sum(left * states, axis=-1))
             scores = ops.sum(ops.tanh(dot_scores(left, states)), axis=-1) - with_itself

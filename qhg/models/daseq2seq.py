@@ -1,5 +1,6 @@
 """The Dual-Attention Sequence-to-Sequence model (section 4)."""
 
+import logging
 from typing import Any, Self
 
 import keras
@@ -7,34 +8,27 @@ import numpy as np
 from keras import ops
 
 from qhg.data.corpus import Corpus
-from qhg.data.encoding import check_vocabulary
 from qhg.data.traits import Traits
 from qhg.errors import InputError
-from qhg.files import check_format_version
-from qhg.layers.common import Tensor, shift_right
+from qhg.layers.common import Tensor
 from qhg.layers.decoder import NO_WORD, DecoderState, VocabularyGateDecoder
-from qhg.layers.embedding import WORD_FEATURES, WordEmbedding, word_features
+from qhg.layers.embedding import WORD_FEATURES, word_features
 from qhg.layers.encoder import HierarchicalEncoder
 from qhg.layers.manner import Manner
+from qhg.layers.scan import needs_fixed_shapes
 from qhg.layers.self_attention import DistributedSelfAttention, GlobalSelfAttention
 from qhg.models import loss
-from qhg.models.output_words import OutputWords
-from qhg.models.tracing import TracedOnce
-from qhg.models.writing import WritesHeadlines
-from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
+from qhg.models.base import HeadlineModel
+from qhg.models.writing import ExplainsHeadlines
+from qhg.text.vocabulary import UNK_ID, Vocabulary
 
-FORMAT_VERSION = 1
 SELF_ATTENTIONS = ("distributed", "global", None)
 
-_SETTINGS = (
-    "self_attention vocabulary_gate embedding_dim hidden_dim dropout similarity "
-    "scale_self_attention gate_loss output_size max_words copy styles traits word_features "
-    "salience_weight"
-).split()
+_log = logging.getLogger(__name__)
 
 
 @keras.saving.register_keras_serializable("qhg")
-class DASeq2Seq(WritesHeadlines, TracedOnce):
+class DASeq2Seq(ExplainsHeadlines, HeadlineModel):
     """Reads an article and writes a question headline. The defaults are the paper's.
 
     The dual loss is built in: `compile` needs only an optimizer, and `fit` a `Corpus.dataset`.
@@ -44,11 +38,10 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
     Args:
         self_attention: "distributed", "global", or None to start the decoder from the summary c.
         vocabulary_gate: False puts question and generic words under one softmax.
-        hidden_dim: each encoder GRU's width. The decoder is twice as wide.
+        hidden_dim, output_size, max_words, sampled_words: see `HeadlineModel`.
+        cell: see `HierarchicalEncoder`.
         similarity, scale_self_attention: see `DistributedSelfAttention`.
         gate_loss: "full", or "literal" for equation 20 as printed.
-        output_size: how many words the decoder can write without copying; None for all.
-        max_words: how many of an article's words and markers are read.
         copy: adds copying from the article as the gate's third side.
         styles: conditions the decoder on each pair's style label.
         traits: conditions it on `Traits` too, so that generation can ask for a faithful headline.
@@ -57,6 +50,12 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
 
     The last four and `scale_self_attention` go past the paper. By default they follow `copy`.
     """
+
+    SETTINGS = (
+        *HeadlineModel.SETTINGS,
+        *"self_attention vocabulary_gate similarity scale_self_attention gate_loss cell".split(),
+        *"copy styles traits word_features salience_weight".split(),
+    )
 
     def __init__(
         self,
@@ -77,9 +76,11 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         traits: bool | None = None,
         word_features: bool | None = None,
         salience_weight: float | None = None,
+        cell: str = "paper",
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        sizes: dict[str, Any] = {"output_size": output_size, "max_words": max_words}
+        super().__init__(vocabulary, embedding_dim, hidden_dim, dropout=dropout, **sizes, **kwargs)
         if self_attention not in SELF_ATTENTIONS:
             raise InputError(
                 f"self_attention must be one of {SELF_ATTENTIONS}, not {self_attention!r}."
@@ -88,34 +89,22 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
             raise InputError(f"gate_loss must be one of {loss.GATE_LOSSES}, not {gate_loss!r}.")
         if salience_weight and not copy:
             raise InputError("salience_weight needs copy=True.")
-        self.vocabulary = vocabulary
         self.self_attention = self_attention
         self.vocabulary_gate = vocabulary_gate
-        self.embedding_dim = embedding_dim
-        self.hidden_dim = hidden_dim
-        self.dropout = dropout
         self.similarity = similarity
         self.scale_self_attention = copy if scale_self_attention is None else scale_self_attention
         self.gate_loss = gate_loss
-        self.output_size = output_size
-        self.max_words = max_words
+        self.cell = cell
         self.copy = copy
         self.styles = copy if styles is None else styles
         self.traits = copy if traits is None else traits
         self.word_features = copy if word_features is None else word_features
         self.salience_weight = 0.2 * copy if salience_weight is None else salience_weight
-        self.output_words = OutputWords(vocabulary, output_size, copy)
-        # Shapes follow the data (sentences, real targets), which XLA cannot compile.
-        self.supports_jit = False
-        self._create_layers()
-        self.build()
+        self.supports_jit = cell == "paper"
+        self._complete()
 
     def _create_layers(self) -> None:
         policy = self.dtype_policy
-        self.embedding = WordEmbedding(
-            len(self.vocabulary), self.embedding_dim, dtype=policy, name="embedding"
-        )
-        self.embedding_dropout = keras.layers.Dropout(self.dropout, dtype=policy)
         self.manner = Manner(
             self.embedding_dim,
             len(self.vocabulary.styles) * self.styles,
@@ -124,7 +113,7 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
             name="manner",
         )
         self.encoder = HierarchicalEncoder(
-            self.hidden_dim, self.dropout, dtype=policy, name="encoder"
+            self.hidden_dim, self.dropout, cell=self.cell, dtype=policy, name="encoder"
         )
         self.sentence_weigher = None
         if self.self_attention == "global":
@@ -136,17 +125,17 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         question_size = self.vocabulary.question_size if self.vocabulary_gate else 0
         generic_size = len(self.output_words) - question_size
         self.decoder = VocabularyGateDecoder(
-            question_size, generic_size, self.copy, self.dropout, dtype=policy, name="decoder"
+            question_size,
+            generic_size,
+            self.copy,
+            self.dropout,
+            self.sampled_words,
+            dtype=policy,
+            name="decoder",
         )
-        self.word_loss_metric = keras.metrics.Mean(name="word_loss")
         self.gate_loss_metric = keras.metrics.Mean(name="gate_loss")
-        self.perplexity_metric = loss.Perplexity(name="perplexity")
         self.gate_accuracy_metric = keras.metrics.Mean(name="gate_accuracy")
 
-    def build(self, input_shape: Any = None) -> None:
-        """No size depends on the input, so a model has its weights from the start."""
-        if self.built:
-            return
         state_dim = 2 * self.hidden_dim
         self.encoder.build((None, None, self.embedding_dim + WORD_FEATURES * self.word_features))
         if self.sentence_weigher:
@@ -154,9 +143,7 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         self.decoder.build((None, None, self.embedding_dim), (None, state_dim))
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        check_vocabulary(inputs, self.vocabulary)
-        batch = self._within_window(inputs)
-        previous_ids = shift_right(batch["headline"], fill=EOD_ID)
+        batch, previous_ids = self._read(inputs)
         article_vectors, previous_vectors = self.embedding([batch["article"], previous_ids])
         encoded, initial_state, importance = self._encode(batch, article_vectors, training)
         previous_vectors = self.embedding_dropout(previous_vectors, training=training)
@@ -191,16 +178,6 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         vectors = self.embedding([word_ids])[0] + memory["manner"]
         return self.decoder.step(state, vectors, slots, memory)
 
-    def _within_window(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
-        batch = {
-            name: values[:, : self.max_words] if name.startswith("article") else values
-            for name, values in inputs.items()
-        }
-        if "headline_slots" in batch:
-            slots = batch["headline_slots"]
-            batch["headline_slots"] = ops.where(slots <= self.max_words, slots, 0)
-        return batch
-
     def _encode(
         self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False
     ) -> tuple[dict[str, Tensor], Tensor, Tensor]:
@@ -210,7 +187,10 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
             counts = np.array(self.vocabulary.article_counts, np.float32)
             features = word_features(batch, counts, articles=int(counts.max()))
             vectors = ops.concatenate([vectors, ops.cast(features, self.compute_dtype)], axis=-1)
-        encoded = self.encoder(vectors, batch["article"], training=training)
+        room = ops.shape(batch["sentence_room"])[1] if "sentence_room" in batch else None
+        if room is None and needs_fixed_shapes():
+            _log.warning("XLA will compile for every batch. Use `dataset(fixed_shapes=True)`.")
+        encoded = self.encoder(vectors, batch["article"], training=training, sentences=room)
         states, summary, mask = (
             encoded[name] for name in ("sentence_states", "summary", "sentence_mask")
         )
@@ -226,41 +206,17 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         traits = None if traits is None else traits[:, None, :]
         return self.manner(batch["style"], traits, training=training)
 
-    def _targets(self, batch: dict[str, Tensor]) -> Tensor:
-        """Output ids. A word that is not an output word is `<UNK>`, unless it can be copied."""
-        words = batch["headline"]
-        output_ids = ops.take(self.output_words.output_ids, words)
-        known = (output_ids != NO_WORD) & (words != UNK_ID)
-        unknown = self.output_words.output_ids[UNK_ID]
-        if self.copy:
-            unknown = ops.where(batch["headline_slots"] > 0, NO_WORD, unknown)
-        return ops.where(words == PAD_ID, NO_WORD, ops.where(known, output_ids, unknown))
-
-    def compute_loss(
-        self,
-        x: Any = None,
-        y: Any = None,
-        y_pred: Any = None,
-        sample_weight: Any = None,
-        training: bool = True,
-    ) -> Tensor:
-        """Equation 20, as a mean over real headline words so that padding does not move it."""
-        real = ops.cast(x["headline"] != PAD_ID, "float32")
-        word_losses, gate_losses = (
-            -y_pred["log_likelihood"],
-            loss.gate_losses(y_pred, self.gate_loss),
-        )
-        self.word_loss_metric.update_state(word_losses, real)
-        self.perplexity_metric.update_state(word_losses, real)
+    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, real: Tensor) -> Tensor:
+        """The second term of equation 20, and the salience loss."""
+        gate_losses = loss.gate_losses(outputs, self.gate_loss)
         self.gate_loss_metric.update_state(gate_losses, real)
-        self.gate_accuracy_metric.update_state(loss.gate_hits(y_pred), real)
-
-        total = ops.sum((word_losses + gate_losses) * real)
+        self.gate_accuracy_metric.update_state(loss.gate_hits(outputs), real)
+        total = ops.sum(gate_losses * real)
         if self.salience_weight:
-            slots = x["article_slots"][:, : self.max_words]
-            foretold = loss.salience_losses(y_pred["salience"], slots, x["headline_slots"])
+            slots = batch["article_slots"][:, : self.max_words]
+            foretold = loss.salience_losses(outputs["salience"], slots, batch["headline_slots"])
             total = total + self.salience_weight * ops.sum(foretold)
-        return total / ops.maximum(ops.sum(real), 1.0)
+        return total
 
     def for_corpus(self, corpus: Corpus, **changes: Any) -> Self:
         """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts."""
@@ -272,9 +228,9 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         Each new style starts as this model's default style, and each new word as `<UNK>`.
 
         Args:
-            changes: a new `dropout` or `max_words`.
+            changes: a new `dropout`, `max_words`, `sampled_words` or `dtype`.
         """
-        settings = {name: getattr(self, name) for name in _SETTINGS} | changes
+        settings = {name: getattr(self, name) for name in self.SETTINGS} | changes
         model, known = type(self)(vocabulary, **settings), self.vocabulary
         word_ids = np.array([known.word_id(word) for word in vocabulary.words])
         style_ids = [known.style_id(known.find_style(name)) for name in vocabulary.style_names]
@@ -290,18 +246,3 @@ class DASeq2Seq(WritesHeadlines, TracedOnce):
         for new, old in zip(model.weights, self.weights, strict=True):
             new.assign(old.numpy()[picks.get(old.name, ...)])
         return model
-
-    def get_config(self) -> dict[str, Any]:
-        return {
-            **keras.Layer.get_config(self),
-            **{name: getattr(self, name) for name in _SETTINGS},
-            "format_version": FORMAT_VERSION,
-            "vocabulary": self.vocabulary.get_config(),
-        }
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        check_format_version(config, FORMAT_VERSION, "This model")
-        settings = {name: value for name, value in config.items() if name != "format_version"}
-        settings["vocabulary"] = Vocabulary.from_config(config["vocabulary"])
-        return cls(**settings)

@@ -5,14 +5,16 @@ import os
 import zipfile
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import h5py
 import keras
 import numpy as np
 
+import qhg
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
-from qhg.models.daseq2seq import DASeq2Seq
+from qhg.models.base import HeadlineModel
 
 BUNDLED = "bundled"
 BUNDLED_FILE = "zh.keras"
@@ -21,8 +23,15 @@ MODEL_FILE = "model.keras"
 _WEIGHTS_MEMBER = "model.weights.h5"
 
 
-def load(path: PathLike | None = None) -> DASeq2Seq:
-    """Returns the model in a `qhg train` folder or a `.keras` file; by default, the bundled one."""
+def model_class(name: str) -> type[HeadlineModel]:
+    return getattr(qhg if name == "DASeq2Seq" else qhg.baselines, name)
+
+
+def load(path: PathLike | None = None) -> Any:
+    """Returns the model in a `qhg train` folder or a `.keras` file; by default, the bundled one.
+
+    It is a `DASeq2Seq`, unless a baseline was saved there.
+    """
     if path is None or path == BUNDLED:
         with resources.as_file(resources.files("qhg.pretrained") / BUNDLED_FILE) as bundled:
             return load(bundled)
@@ -36,14 +45,17 @@ def load(path: PathLike | None = None) -> DASeq2Seq:
         raise
     except (ValueError, TypeError, KeyError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{file} is damaged, or is not a qhg model.") from error
-    if not isinstance(model, DASeq2Seq):
+    if not isinstance(model, HeadlineModel):
         raise InputError(f"{file} is a Keras model, but not one of qhg's.")
     return model
 
 
-def save_for_use(model: DASeq2Seq, path: PathLike) -> None:
-    """Saves atomically, and without the optimizer's state, which is twice the model's size."""
-    bare = type(model).from_config(model.get_config())
+def save_for_use(model: HeadlineModel, path: PathLike) -> None:
+    """Saves atomically, and without the optimizer's state, which is twice the model's size.
+
+    It computes in float32 however it was trained, since most CPUs are very slow at anything else.
+    """
+    bare = type(model).from_config(model.get_config() | {"dtype": "float32"})
     bare.set_weights(model.get_weights())
     with atomic_path(path) as scratch:
         bare.save(scratch)

@@ -1,12 +1,28 @@
-"""Makes Keras trace a training or test step once, whatever shapes the batches take."""
+"""How a model takes its steps: traced once, and alike on any number of replicas."""
 
 from collections.abc import Callable
 from typing import Any
 
 import keras
-import tensorflow as tf
+
+from qhg.layers.common import Tensor
 
 StepFunction = Callable[[Any], Any]
+
+
+def replica_context() -> Any:
+    """That of `tf.distribute` where several replicas share the step; otherwise None."""
+    if keras.backend.backend() != "tensorflow":
+        return None
+    import tensorflow as tf
+
+    context = tf.distribute.get_replica_context()
+    return context if context and context.num_replicas_in_sync > 1 else None
+
+
+def sum_over_replicas(values: Tensor) -> Tensor:
+    context = replica_context()
+    return context.all_reduce("SUM", values) if context else values
 
 
 class TracedOnce(keras.Model):
@@ -29,7 +45,62 @@ class TracedOnce(keras.Model):
             self.test_function = self._drawing_inside(self.test_function)
 
     def _drawing_inside(self, stock: Any) -> StepFunction:
+        if keras.backend.backend() != "tensorflow":
+            return stock
+        import tensorflow as tf
+
         if self.run_eagerly or self.steps_per_execution > 1:
             return stock
         traced = tf.function(lambda iterator: stock([iterator.get_next()]), autograph=False)
-        return lambda source: (traced if isinstance(source, tf.data.Iterator) else stock)(source)
+        iterators = (tf.data.Iterator, tf.distribute.DistributedIterator)
+        return lambda source: (traced if isinstance(source, iterators) else stock)(source)
+
+    def _resolve_auto_jit_compile(self) -> bool:
+        """On a GPU Keras would choose XLA, which compiles for each of a dataset's many shapes."""
+        return keras.backend.backend() != "tensorflow" and super()._resolve_auto_jit_compile()
+
+
+class Replicable(TracedOnce):
+    """Makes stock `fit` under `tf.distribute` take the very step that one replica would."""
+
+    def train_step(self, *state_and_data: Any) -> Any:
+        if not (context := replica_context()):
+            return super().train_step(*state_and_data)
+        import tensorflow as tf
+
+        batch, weights = _never_empty(*state_and_data), self.trainable_weights
+        with tf.GradientTape() as tape:
+            loss = self.compute_loss(batch, y_pred=self(batch, training=True))
+            scaled = self.optimizer.scale_loss(loss)
+        self._loss_tracker.update_state(loss * context.num_replicas_in_sync)
+        gradients = tape.gradient(scaled, weights, unconnected_gradients="zero")
+        if limit := getattr(self.optimizer, "inner_optimizer", self.optimizer).global_clipnorm:
+            # Keras clips each replica's share before it sums them. Equal shares of the clipped sum
+            # pass its clipping untouched.
+            whole = sum_over_replicas(gradients)
+            clipped, _ = tf.clip_by_global_norm(whole, self.optimizer.scale_loss(float(limit)))
+            gradients = [each / context.num_replicas_in_sync for each in clipped]
+        self.optimizer.apply(gradients, weights)
+        return self.get_metrics_result()
+
+    def test_step(self, *state_and_data: Any) -> Any:
+        if replica_context():
+            return super().test_step(_never_empty(*state_and_data))
+        return super().test_step(*state_and_data)
+
+    def _maybe_symbolic_build(self, *iterator: Any, **batch: Any) -> None:
+        """Keras's averages the replicas' first batches, and fails if they differ in shape."""
+        if self._distribute_strategy and self.optimizer and not self.optimizer.built:
+            with self.distribute_strategy.scope():
+                self.optimizer.build(self.trainable_variables)
+
+
+def _never_empty(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A last batch may leave a replica no rows. A row of zeros has no weight in the loss."""
+    import tensorflow as tf
+
+    def padded(values: Tensor) -> Tensor:
+        missing = tf.maximum(1 - tf.shape(values), 0)
+        return tf.pad(values, tf.stack([0 * missing, missing], axis=1))
+
+    return tf.nest.map_structure(padded, batch)

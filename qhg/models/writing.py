@@ -3,19 +3,22 @@
 import functools
 import logging
 from collections.abc import Iterable, Sequence
-from typing import Any, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
+
+import keras
 
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
-from qhg.decoding.article import Article
+from qhg.decoding.article import Article, read_articles
 from qhg.decoding.candidate import Candidate
 from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE, Controls
-from qhg.decoding.search import Decodable
-from qhg.decoding.writer import HeadlineWriter
 from qhg.errors import InputError
 from qhg.explaining.explanation import Explanation
 from qhg.models.output_words import OutputWords
 from qhg.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from qhg.decoding.writer import HeadlineWriter
 
 _log = logging.getLogger(__name__)
 
@@ -61,7 +64,8 @@ class WritesHeadlines:
             controls: the fields of `qhg.Controls`.
         """
         single = isinstance(articles, str | bytes) or not isinstance(articles, Iterable)
-        read = self._read_articles([articles] if single else list(articles), style)
+        texts = [articles] if single else list(articles)
+        read = read_articles(texts, style, self.vocabulary.language)
         if cut := sum(article.length > self.max_words for article in read):
             _log.info(
                 "%d of %d articles were cut to the first %d words.", cut, len(read), self.max_words
@@ -73,10 +77,27 @@ class WritesHeadlines:
             )
         return found[0] if single else found
 
+    @functools.cached_property
+    def writer(self) -> "HeadlineWriter":
+        if keras.backend.backend() != "tensorflow":
+            raise InputError(
+                "Headlines are written with the TensorFlow back end. Save, and load there."
+            )
+        from qhg.decoding.writer import HeadlineWriter  # Training under JAX needs no TensorFlow.
+
+        word_ids = self.output_words.word_ids.tolist()
+        return HeadlineWriter(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)
+
+
+class ExplainsHeadlines(WritesHeadlines):
+    """For a model that weighs sentences and has a gate."""
+
     def explain(self, article: str, *, style: str | None = None, **controls: Any) -> Explanation:
         """Writes a headline and shows where it came from; see `Explanation`."""
         best = self.candidates(article, 1, style=style, **controls)[0]
-        return self.explanation_of(Article.from_text(article, style), best)
+        return self.explanation_of(
+            Article.from_text(article, style, self.vocabulary.language), best
+        )
 
     def explanation_of(self, article: Article, candidate: Candidate) -> Explanation:
         """Reads `candidate` back through the model, as the search that wrote it saw it."""
@@ -85,27 +106,4 @@ class WritesHeadlines:
         example = encoder.pair(Pair("", "", style, article.sentences, candidate.words))
         batch = encoder.batch([example | {"aimed_traits": candidate.traits.scaled()}])
         outputs = {name: values.numpy()[0] for name, values in cast(Any, self)(batch).items()}
-        return Explanation.of(article, candidate, outputs, self.max_words)
-
-    @functools.cached_property
-    def writer(self) -> HeadlineWriter:
-        word_ids = self.output_words.word_ids.tolist()
-        return HeadlineWriter(
-            cast(Decodable, self), self.vocabulary, word_ids, self.max_words, self.copy
-        )
-
-    def _read_articles(
-        self, texts: list[Any], style: str | Sequence[str | None] | None
-    ) -> list[Article]:
-        styles = [style] * len(texts) if style is None or isinstance(style, str) else list(style)
-        if len(styles) != len(texts):
-            raise InputError(f"There are {len(texts)} articles but {len(styles)} styles.")
-        articles = []
-        for number, (text, name) in enumerate(zip(texts, styles, strict=True), start=1):
-            try:
-                articles.append(Article.from_text(text, name))
-            except InputError as error:
-                raise InputError(
-                    f"Article {number}: {error}" if len(texts) > 1 else error
-                ) from None
-        return articles
+        return Explanation.of(article, candidate, outputs, self.max_words, self.vocabulary)

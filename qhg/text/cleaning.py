@@ -68,7 +68,7 @@ def strip_html(text: str) -> str:
     return str(parser.close())
 
 
-def _paragraphs(text: str) -> list[str]:
+def paragraphs(text: str) -> list[str]:
     # The NLPCC corpus marks paragraphs this way.
     text = strip_html(_INVISIBLE.sub("", text).replace("<Paragraph>", "\n"))
     visible = _INVISIBLE.sub("", text).translate(_FOLDED)
@@ -84,12 +84,12 @@ def _close_up(paragraph: str) -> str:
 
 def clean(text: str) -> str:
     """Returns the article's text with one paragraph a line."""
-    return "\n".join(_close_up(paragraph) for paragraph in _paragraphs(text))
+    return "\n".join(_close_up(paragraph) for paragraph in paragraphs(text))
 
 
 def clean_headline(text: str) -> str:
     """Returns the headline on one line. A space that editors put between clauses becomes "，"."""
-    line = " ".join(_paragraphs(text))
+    line = " ".join(paragraphs(text))
     characters = len(_HAN_CHARACTER.findall(line))
     if line.count(" ") < _SEGMENTED_SPACES_PER_CHARACTER * characters:
         line = _SPACE_BETWEEN_HAN.sub("，", line)

@@ -1,6 +1,9 @@
 """The marks that the rest of the library treats specially."""
 
+import re
+
 QUESTION_MARK = "？"
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 BRACKETS = dict(zip("“‘「『《〈（(【[", "”’」』》〉）)】]", strict=True))
 CLAUSE_MARKS = frozenset("，。！？；：、｜|…—,;:!?")
 # 、 parts the items of a list, within a clause.

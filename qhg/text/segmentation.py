@@ -4,7 +4,7 @@ import functools
 import logging
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import platformdirs
@@ -13,7 +13,6 @@ from qhg.text.cleaning import HAN
 from qhg.text.punctuation import is_punctuation
 from qhg.text.sentences import split_sentences
 
-LANGUAGES = ("zh",)
 SEGMENTER = "jieba"
 
 _LETTER = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
@@ -114,10 +113,10 @@ def needs_space(left: str, right: str) -> bool:
     return bool(_ENDS_LATIN.search(left) and _STARTS_LATIN.match(right))
 
 
-def join_words(words: Sequence[str]) -> str:
+def join_words(words: Sequence[str], spaced: Callable[[str, str], bool] = needs_space) -> str:
     """The inverse of `segment`."""
     return "".join(
-        " " + word if index and needs_space(words[index - 1], word) else word
+        " " + word if index and spaced(words[index - 1], word) else word
         for index, word in enumerate(words)
     )
 

@@ -3,15 +3,16 @@
 import dataclasses
 import functools
 import hashlib
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from qhg.errors import InputError
-from qhg.text.punctuation import has_question_mark
-from qhg.text.segmentation import SEGMENTER, join_words
+from qhg.text.english import Casing
+from qhg.text.languages import CHINESE, ENGLISH, Language, find_language
+from qhg.text.punctuation import NUMBER, has_question_mark
+from qhg.text.segmentation import SEGMENTER
 from qhg.text.sentences import last_clause
 
 MARKERS = ("<pad>", "<UNK>", "<eos>", "<eod>")
@@ -20,11 +21,11 @@ PAD_ID, UNK_ID, EOS_ID, EOD_ID = range(len(MARKERS))
 SIDES = ("question", "generic", "copy")
 UNLABELLED_STYLE = "default"
 
-NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _QUESTION_STYLE_SHARE = 0.8
 _HABIT_SHARE = 0.01
 _HABIT_MIN_COUNT = 3
 _STOCK_ENDING_MIN_COUNT = 5
+_ARTICLES_FOR_CASE = 20_000
 _STOCK_ENDING_MAX_CHARACTERS = 12
 
 
@@ -59,6 +60,7 @@ class Vocabulary:
         headline_counts: how many training headlines hold it.
         novel_counts: how many hold it although their article does not.
         stock_endings: last clauses that many headlines share, with their counts.
+        spellings: for English, each word as it is usually written, or "" where that is not known.
     """
 
     words: Sequence[str]
@@ -71,6 +73,7 @@ class Vocabulary:
     stock_endings: dict[str, int]
     language: str = "zh"
     segmenter: str = SEGMENTER
+    spellings: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.words)
@@ -81,6 +84,14 @@ class Vocabulary:
     @functools.cached_property
     def ids(self) -> dict[str, int]:
         return {word: word_id for word_id, word in enumerate(self.words)}
+
+    @property
+    def text(self) -> Language:
+        return find_language(self.language)
+
+    @functools.cached_property
+    def usual_spellings(self) -> dict[str, str]:
+        return dict(zip(self.words, self.spellings, strict=False))
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -131,6 +142,10 @@ class Vocabulary:
         It gains that corpus's styles and default style, and the words that its headlines habitually
         add, such as a column's name. They are counted as if the two corpora were of one size.
         """
+        if other.language != self.language:
+            raise InputError(
+                f"The corpus is in {other.text.name}, but the model is for {self.text.name}."
+            )
         scale = max(self.pairs / other.pairs, 1)
         least = max(_HABIT_MIN_COUNT, _HABIT_SHARE * other.pairs)
         counted = zip(other.words, other.novel_counts, strict=True)
@@ -156,7 +171,7 @@ class Vocabulary:
     def get_config(self) -> dict[str, Any]:
         config = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         # As text, the long lists are one value each; Keras would walk a list item by item.
-        for name in ("words", "article_counts", "headline_counts", "novel_counts"):
+        for name in ("words", "article_counts", "headline_counts", "novel_counts", "spellings"):
             config[name] = " ".join(map(str, config[name]))
         config["styles"] = [dataclasses.asdict(style) for style in self.styles]
         return config
@@ -164,6 +179,7 @@ class Vocabulary:
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         fields = dict(config, words=config["words"].split(" "))
+        fields["spellings"] = config["spellings"].split(" ") if config.get("spellings") else ()
         for name in ("article_counts", "headline_counts", "novel_counts"):
             fields[name] = [int(count) for count in config[name].split()]
         fields["styles"] = [Style(**style) for style in config["styles"]]
@@ -173,7 +189,9 @@ class Vocabulary:
 class VocabularyCounter:
     """Counts training pairs one at a time, then builds their `Vocabulary`."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: Language = CHINESE) -> None:
+        self._language = language
+        self._casing = Casing()
         self.totals: Counter[str] = Counter()
         self._in_articles: Counter[str] = Counter()
         self._in_headlines: Counter[str] = Counter()
@@ -184,14 +202,23 @@ class VocabularyCounter:
         self._style_characters: Counter[str] = Counter()
         self._mask_digits = functools.cache(mask_digits)
 
-    def add(self, sentences: Sequence[Sequence[str]], headline: Sequence[str], style: str) -> None:
+    def add(
+        self,
+        sentences: Sequence[Sequence[str]],
+        headline: Sequence[str],
+        style: str,
+        article: str = "",
+    ) -> None:
+        """`article` is the text as it was written, which shows an English word's case."""
+        if self._language is ENGLISH and self._style_pairs.total() < _ARTICLES_FOR_CASE:
+            self._casing.read(ENGLISH.clean(article))
         article_words = [self._mask_digits(word) for sentence in sentences for word in sentence]
         headline_words = [self._mask_digits(word) for word in headline]
         self.totals.update(article_words + headline_words)
         self._in_articles.update(set(article_words))
         self._in_headlines.update(set(headline_words))
         self._novel.update(set(headline_words).difference(article_words))
-        text = join_words(headline)
+        text = self._language.join(headline)
         self._style_pairs[style] += 1
         self._style_characters[style] += len(text)
         if has_question_mark(text):
@@ -229,4 +256,8 @@ class VocabularyCounter:
                 if count >= _STOCK_ENDING_MIN_COUNT and len(clause) <= _STOCK_ENDING_MAX_CHARACTERS
             },
             language=language,
+            segmenter=self._language.segmenter,
+            spellings=[self._casing(word) * self._casing.knows(word) for word in words]
+            if self._language is ENGLISH
+            else (),
         )

@@ -4,9 +4,8 @@ import enum
 import functools
 from collections.abc import Sequence
 
-from qhg.text.punctuation import is_punctuation
+from qhg.text.punctuation import NUMBER, is_punctuation
 from qhg.text.segmentation import dictionary_tags
-from qhg.text.vocabulary import NUMBER
 
 
 class WordClass(enum.IntEnum):
@@ -34,6 +33,7 @@ NAMES = frozenset(
     {WordClass.LATIN, WordClass.UNLISTED, WordClass.PERSON, WordClass.PLACE, WordClass.OTHER_NAME}
 )
 CONTENT = NAMES | {WordClass.NOUN, WordClass.VERB, WordClass.ADJECTIVE, WordClass.IDIOM}
+CLAIMS = CONTENT | {WordClass.NUMBER}
 NOUNS = NAMES | {WordClass.NOUN}
 PARTICLES = frozenset("吗 呢 了 么 吧 的".split())
 # These point at, or follow on from, something that a headline's reader has not seen.
@@ -80,11 +80,6 @@ def word_class(word: str) -> WordClass:
     if not (tag := dictionary_tags().get(word)):
         return WordClass.UNLISTED
     return _CLASS_OF_TAG.get(tag[:2], _CLASS_OF_TAG.get(tag[0], WordClass.FUNCTION))
-
-
-def is_claim(word: str) -> bool:
-    """Whether a headline that uses the word says something that its article must back."""
-    return word_class(word) in CONTENT or word_class(word) == WordClass.NUMBER
 
 
 def has_predicate(words: Sequence[str]) -> bool:

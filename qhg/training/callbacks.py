@@ -14,6 +14,9 @@ from tqdm.auto import tqdm
 from qhg.errors import InputError
 from qhg.training.checkpoint import Progress
 
+_FIRST_STEPS = 10
+_READING_SECONDS = 1.0
+
 
 class StopRequest:
     """Turns Ctrl-C and SIGTERM into a stop after the current step. A second one acts at once."""
@@ -44,7 +47,11 @@ class StopRequest:
 
 
 class StepKeeper(keras.callbacks.Callback):
-    """Advances `progress` with each step of one epoch, saves it on time, and stops when told."""
+    """Advances `progress` with each step of one epoch, saves it on time, and stops when told.
+
+    Reading the loss makes the host wait for a GPU, so after the first few steps it is read only
+    once a second, and before anything is saved.
+    """
 
     def __init__(
         self,
@@ -60,23 +67,43 @@ class StepKeeper(keras.callbacks.Callback):
         self._save = save
         self._checkpoint_seconds = checkpoint_seconds
         self._should_stop = should_stop
-        self._saved_at = self._began_at = time.monotonic()
+        self._saved_at = self._began_at = self._read_at = time.monotonic()
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         self._began_at = time.monotonic()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        if not math.isfinite(logs["loss"]):
-            raise InputError(
-                f"The loss became {logs['loss']} in epoch {self._progress.epoch + 1}. The last "
-                "good checkpoint and model are kept. Try a lower learning_rate in a new model_dir."
-            )
+        now = time.monotonic()
+        is_due = now - self._saved_at >= self._checkpoint_seconds
+        if is_due or batch < _FIRST_STEPS or now - self._read_at >= _READING_SECONDS:
+            self._read(logs)
         self._progress.batch += 1
         self._progress.training_seconds += time.monotonic() - self._began_at
-        self._bar.set_postfix(perplexity=f"{logs['perplexity']:.1f}", refresh=False)
         self._bar.update()
         if self._should_stop():
             self.model.stop_training = True
-        elif time.monotonic() - self._saved_at >= self._checkpoint_seconds:
+        elif is_due:
+            self.model  # noqa: B018  Under JAX, asking for it puts the weights back into it.
             self._save()
             self._saved_at = time.monotonic()
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._read(logs)
+
+    def _read(self, logs: Any) -> None:
+        """The logs are running means, so one bad step shows in all that follow."""
+        if not math.isfinite(loss := float(logs["loss"])):
+            raise InputError(
+                f"The loss became {loss} in epoch {self._progress.epoch + 1}. The last "
+                "good checkpoint and model are kept. Try a lower learning_rate in a new model_dir."
+            )
+        self._bar.set_postfix(perplexity=f"{float(logs['perplexity']):.1f}", refresh=False)
+        self._read_at = time.monotonic()
+
+
+class Unhurried(keras.callbacks.CallbackList):
+    """Hands each step's logs on as tensors. Keras's own list copies them to the host."""
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        for callback in self.callbacks:
+            callback.on_train_batch_end(batch, logs)

@@ -1,15 +1,22 @@
-"""Adam in one pass over each weight."""
+"""Adam and its clipping, in one pass each over the weights."""
 
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 
+@keras.saving.register_keras_serializable("qhg")
 class FusedAdam(keras.optimizers.Adam):
-    """The same update as Keras's Adam, whose ten passes over the embeddings slow a CPU's step."""
+    """The same update as Keras's Adam, whose ten passes over the embeddings slow a CPU's step.
+
+    JAX fuses the passes by itself, so there this is Keras's Adam unchanged.
+    """
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        if keras.backend.backend() != "tensorflow":
+            return super().update_step(gradient, variable, learning_rate)
+        import tensorflow as tf
+
         index = self._get_variable_index(variable)
         step = tf.cast(self.iterations + 1, variable.dtype)
         tf.raw_ops.ResourceApplyAdam(
@@ -24,3 +31,10 @@ class FusedAdam(keras.optimizers.Adam):
             epsilon=self.epsilon,
             grad=gradient,
         )
+
+    def _clip_gradients(self, grads: list[Any]) -> list[Any]:
+        if keras.backend.backend() != "tensorflow" or not self.global_clipnorm:
+            return super()._clip_gradients(grads)
+        import tensorflow as tf
+
+        return tf.clip_by_global_norm(grads, self.global_clipnorm)[0]

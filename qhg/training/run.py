@@ -15,7 +15,6 @@ import filelock
 import keras
 from tqdm.auto import tqdm
 
-from qhg.data import word_vectors
 from qhg.data.batches import Batches
 from qhg.data.corpus import Corpus
 from qhg.data.encoding import ExampleEncoder
@@ -24,12 +23,11 @@ from qhg.decoding.article import Article
 from qhg.decoding.controls import Controls
 from qhg.errors import InputError
 from qhg.files import PathLike, remove_partial_files, write_json, write_text
-from qhg.models.daseq2seq import DASeq2Seq
 from qhg.models.storage import MODEL_FILE, load, save_for_use
-from qhg.training import board
-from qhg.training.callbacks import StepKeeper, StopRequest
+from qhg.training import recipe
+from qhg.training.callbacks import StepKeeper, StopRequest, Unhurried
 from qhg.training.checkpoint import Progress, read_progress, restore_variables, save_checkpoint
-from qhg.training.optimizer import FusedAdam
+from qhg.training.cluster import Cluster
 from qhg.training.settings import TrainingSettings
 
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -37,15 +35,12 @@ FLAGS_FILE = "train.flags"
 HISTORY_FILE = "history.json"
 WORD_VECTORS_FILE = "word2vec.bin"
 
-_GLOBAL_CLIP_NORM = 5.0
-_WARMUP_SHARE = 0.02
-_FINAL_RATE_SHARE = 0.02
 _SAMPLE_HEADLINES = 8
 
 _log = logging.getLogger(__name__)
 
 
-def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> DASeq2Seq:
+def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> Any:
     """Trains into `model_dir`, or resumes there, and returns the model of lowest dev perplexity.
 
     Args:
@@ -55,8 +50,9 @@ def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> DA
     resolved = TrainingSettings(**settings).resolved()
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     directory = Path(model_dir)
-    with _sole_trainer(directory):
-        _Run(corpus, directory, resolved).finish()
+    cluster = Cluster(resolved.strategy)
+    with _sole_trainer(directory) if cluster.is_chief else contextlib.nullcontext():
+        _Run(corpus, directory, resolved, cluster).finish()
     return load(directory)
 
 
@@ -72,7 +68,10 @@ def _sole_trainer(directory: Path) -> Iterator[None]:
 
 
 class _Run:
-    def __init__(self, corpus: Corpus, directory: Path, settings: TrainingSettings) -> None:
+    def __init__(
+        self, corpus: Corpus, directory: Path, settings: TrainingSettings, cluster: Cluster
+    ) -> None:
+        self._cluster = cluster
         self._deadline = time.monotonic() + 60 * (settings.max_minutes or math.inf)
         self._corpus = corpus
         self._directory = directory
@@ -83,24 +82,18 @@ class _Run:
         self._progress = self._find_progress()
 
         keras.utils.set_random_seed(settings.seed)
-        self._model = self._new_model()
+        with cluster.scope():
+            self._model = recipe.new_model(corpus, settings)
         self._training, self._dev = self._batches()
-        self._model.compile(optimizer=FusedAdam(self._rate(), global_clipnorm=_GLOBAL_CLIP_NORM))
-        self._model.optimizer.build(self._model.trainable_variables)
-        if self._checkpoint.exists():
-            restore_variables(self._checkpoint, self._variables())
-            _log.info("Resuming after step %d.", self._step())
-        else:
-            self._start_embeddings()
-            self._save()
-        flags = [f"--data_dir={corpus.directory}", f"--model_dir={directory}", *settings.as_flags()]
-        write_text(directory / FLAGS_FILE, "\n".join(flags) + "\n")
+        with cluster.scope():
+            recipe.compile_model(self._model, settings, self._epochs * len(self._training))
+        self._start()
 
     def finish(self) -> None:
         with self._stop.listening():
             while self._progress.epoch < self._epochs:
                 figures = self._fit_epoch()
-                if not self._stop.signal:
+                if not self._cluster.any(bool(self._stop.signal)):
                     self._evaluate(figures)
                     if self._progress.batch == len(self._training):
                         self._progress.epoch, self._progress.batch = self._progress.epoch + 1, 0
@@ -109,8 +102,9 @@ class _Run:
                     break
         if self._progress.epoch < self._epochs:
             _log.info("Saved at step %d. Run the same command to go on.", self._step())
-        elif not (self._directory / MODEL_FILE).exists():
+        elif self._cluster.is_chief and not (self._directory / MODEL_FILE).exists():
             save_for_use(self._model, self._directory / MODEL_FILE)
+        self._cluster.wait_for_all()
         if self._stop.signal:
             signal.raise_signal(self._stop.signal)
 
@@ -134,83 +128,73 @@ class _Run:
             )
         return dataclasses.replace(progress, settings=current)
 
-    def _new_model(self) -> DASeq2Seq:
-        if self._settings.init_from:
-            return load(self._settings.init_from).for_corpus(
-                self._corpus, **self._settings.adjustable()
-            )
-        return DASeq2Seq(self._corpus.vocabulary, **self._settings.model_arguments())
+    def _start(self) -> None:
+        """The chief alone sets up a new run. Every worker then begins from its checkpoint."""
+        resumes = self._checkpoint.exists()
+        if self._cluster.is_chief:
+            if not resumes:
+                vectors = self._directory / WORD_VECTORS_FILE
+                recipe.start_embeddings(self._model, self._corpus, self._settings, vectors)
+                self._save()
+            folders = [f"--data_dir={self._corpus.directory}", f"--model_dir={self._directory}"]
+            flags = [*folders, *self._settings.as_flags()]
+            write_text(self._directory / FLAGS_FILE, "\n".join(flags) + "\n")
+        self._cluster.wait_for_all()
+        if not self._checkpoint.exists():
+            raise InputError(f"Every worker must see the chief's {self._directory}.")
+        if resumes or not self._cluster.is_chief:
+            restore_variables(self._checkpoint, self._variables())
+        if step := self._step():
+            _log.info("Resuming after step %d.", step)
 
     def _batches(self) -> tuple[Batches, Batches | None]:
         settings, model = self._settings, self._model
-        batch_size = cast(int, settings.batch_size)
         encoder = ExampleEncoder(model.vocabulary, model.max_words)
-        pairs = self._corpus.pairs
-        training = Batches(pairs("train"), encoder, batch_size, settings.weight_of_style())
+
+        def batches(split: str, **choice: Any) -> Batches:
+            encoded, size = self._corpus.encoded(split, encoder), cast(int, settings.batch_size)
+            return Batches(encoded, encoder, size, fixed_shapes=settings.jit_compile, **choice)
+
+        weights = settings.weight_of_style()
+        training = batches("train", style_weights=weights, share=settings.train_share)
         if not self._corpus.size("dev"):
             _log.warning("The corpus has no dev pairs, so the latest model is kept, not the best.")
             return training, None
-        return training, Batches(pairs("dev"), encoder, batch_size)
-
-    def _rate(self) -> Any:
-        peak = cast(float, self._settings.learning_rate)
-        if self._settings.schedule == "constant":
-            return peak
-        steps = self._epochs * len(self._training)
-        warmup = int(_WARMUP_SHARE * steps)
-        return keras.optimizers.schedules.CosineDecay(
-            peak / 10 if warmup else peak,
-            steps - warmup,
-            _FINAL_RATE_SHARE,
-            warmup_target=peak if warmup else None,
-            warmup_steps=warmup,
-        )
-
-    def _start_embeddings(self) -> None:
-        settings, model = self._settings, self._model
-        if settings.embeddings:
-            vectors = word_vectors.load_word_vectors(settings.embeddings)
-        elif settings.word2vec_epochs and not settings.init_from:
-            _log.info("Training word2vec.")
-            vectors = word_vectors.train_word2vec(
-                self._corpus,
-                model.embedding_dim,
-                epochs=settings.word2vec_epochs,
-                seed=settings.seed,
-            )
-            word_vectors.save_word_vectors(vectors, self._directory / WORD_VECTORS_FILE)
-        else:
-            return
-        table = model.embedding.table
-        table.assign(word_vectors.embedding_matrix(vectors, model.vocabulary, table.numpy()))
+        return training, batches("dev")
 
     def _fit_epoch(self) -> dict[str, float]:
         progress, settings, size = self._progress, self._settings, len(self._training)
         if progress.batch == size:
             return {}
-        batches = self._training.epoch(settings.seed, progress.epoch, progress.batch)
+        batches = self._cluster.dataset(
+            self._training, settings.seed, progress.epoch, progress.batch
+        )
         title = f"Epoch {progress.epoch + 1}/{self._epochs}"
         with tqdm(desc=title, total=size, initial=progress.batch, disable=None, leave=False) as bar:
             seconds = 60 * settings.checkpoint_minutes
             keeper = StepKeeper(progress, bar, self._save_and_tell, seconds, self._should_stop)
-            history = self._model.fit(batches, callbacks=[keeper], shuffle=False, verbose=0).history
+            callbacks = Unhurried([keeper], add_history=True, model=self._model)
+            history = self._model.fit(
+                batches, steps_per_epoch=size - progress.batch, callbacks=callbacks, shuffle=False
+            ).history
         return {name: values[0] for name, values in history.items()}
 
     def _evaluate(self, figures: dict[str, float]) -> None:
         """Logs where the run stands, and keeps the model if it is the best so far."""
         progress, model = self._progress, self._model
         if self._dev:
-            measured = model.evaluate(self._dev.dataset(), verbose=0, return_dict=True)
+            batches = self._cluster.dataset(self._dev, None, 0)
+            measured = model.evaluate(batches, steps=len(self._dev), verbose=0, return_dict=True)
             figures = figures | {f"dev_{name}": value for name, value in measured.items()}
+        if not self._cluster.is_chief:
+            return
         perplexity = figures.get("dev_perplexity")
         if perplexity is None or perplexity < (progress.best_perplexity or math.inf):
             progress.best_perplexity = perplexity
             save_for_use(model, self._directory / MODEL_FILE)
 
-        pairs = self._corpus.pairs("dev" if self._dev else "train")
-        samples = list(itertools.islice(pairs, _SAMPLE_HEADLINES))
-        headlines = self._sample_headlines(samples)
-        board.write_evaluation(self._directory / "logs", self._step(), figures, samples, headlines)
+        if keras.backend.backend() == "tensorflow":
+            self._write_board(figures)
         epoch = progress.epoch + progress.batch / len(self._training)
         speed = (
             self._step()
@@ -230,13 +214,21 @@ class _Run:
         )
         _log.info(", ".join(f"{name} {figures[name]:.4g}" for name in shown if name in figures))
 
+    def _write_board(self, figures: dict[str, float]) -> None:
+        from qhg.training import board  # Training under JAX needs no TensorFlow.
+
+        pairs = self._corpus.pairs("dev" if self._dev else "train")
+        samples = list(itertools.islice(pairs, _SAMPLE_HEADLINES))
+        headlines = self._sample_headlines(samples)
+        board.write_evaluation(self._directory / "logs", self._step(), figures, samples, headlines)
+
     def _sample_headlines(self, pairs: Sequence[Pair]) -> list[str]:
         articles = [Article(pair.sentences, pair.style) for pair in pairs]
         written = self._model.writer.write(articles, 1, Controls(), len(articles))
         return [found[0].text if found else "" for found in written]
 
     def _should_stop(self) -> bool:
-        return bool(self._stop.signal) or time.monotonic() >= self._deadline
+        return self._cluster.any(bool(self._stop.signal) or time.monotonic() >= self._deadline)
 
     def _step(self) -> int:
         return int(self._model.optimizer.iterations)
@@ -248,7 +240,8 @@ class _Run:
         return own + self._model.optimizer.variables
 
     def _save(self) -> None:
-        save_checkpoint(self._checkpoint, self._progress, self._variables())
+        if self._cluster.is_chief:
+            save_checkpoint(self._checkpoint, self._progress, self._variables())
 
     def _save_and_tell(self) -> None:
         self._save()

@@ -7,7 +7,19 @@ from typing import Any, Self
 
 from qhg.errors import InputError
 
-MODELS = ("daseq2seq_copy", "daseq2seq")
+# Each `--model`'s class, and the arguments that make it that model.
+ARCHITECTURES: dict[str, tuple[str, dict[str, Any]]] = {
+    "daseq2seq_copy": ("DASeq2Seq", {"copy": True}),
+    "daseq2seq": ("DASeq2Seq", {"copy": False}),
+    "seq2seq_hierarchical": ("DASeq2Seq", {"self_attention": None, "vocabulary_gate": False}),
+    "seq2seq_flat_attention": ("FlatSeq2Seq", {"attention": True}),
+    "seq2seq_flat": ("FlatSeq2Seq", {"attention": False}),
+    "distraction": ("Distraction", {}),
+    "abs": ("ABS", {}),
+}
+MODELS = tuple(ARCHITECTURES)
+PRECISIONS = ("bfloat16", "float16")
+STRATEGIES = ("mirrored", "multi_worker")
 SCHEDULES = ("constant", "cosine")
 SELF_ATTENTIONS = ("distributed", "global", "none")
 
@@ -40,6 +52,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 # A copying model finds most words in the article, so a smaller output layer loses nothing.
 _SMALL_COPY_OUTPUT_SIZE = 4000
+_SIZES = ("embedding_dim", "hidden_dim", "output_size")
 _FINE_TUNING = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
 _RECIPE: dict[str, Any] = {
     "batch_size": 64,
@@ -60,7 +73,10 @@ def _model_setting(meaning: str) -> Any:
 class TrainingSettings:
     """Each field is a flag of `qhg train`. A field left at None takes the preset's value."""
 
-    model: str = _setting(f"One of {', '.join(MODELS)}. The second is the paper's.", MODELS[0])
+    model: str = _setting(
+        f"One of {', '.join(MODELS)}. The second is the paper's, and the rest are its baselines.",
+        MODELS[0],
+    )
     preset: str = _setting(f"One of {', '.join(PRESETS)}.", "small")
     init_from: str | None = _setting("Fine-tunes this model: `bundled`, a folder or a file.")
     epochs: int | None = _setting("Passes over the training split.")
@@ -70,7 +86,9 @@ class TrainingSettings:
     batch_size: int | None = _setting("Pairs in a step.")
     learning_rate: float | None = _setting("Adam's rate, or its peak under the cosine schedule.")
     schedule: str | None = _setting(f"One of {', '.join(SCHEDULES)}.")
-    embeddings: str | None = _setting("A word2vec file to use in place of training one.")
+    embeddings: str | None = _setting(
+        "A word2vec, GloVe or gensim file, in place of training word2vec."
+    )
     word2vec_epochs: int = _setting("0 starts the embeddings at random.", 5)
     style_weights: str = _setting(
         "How often an epoch shows each style: editor=2,statement=0.5.", ""
@@ -92,6 +110,17 @@ class TrainingSettings:
     )
     word_features: bool | None = _model_setting("Reads each word's count, rarity, place and class.")
     salience_weight: float | None = _model_setting("Weight of foretelling which words get copied.")
+    cell: str | None = _model_setting("The encoder's GRU: paper (equation 7) or cudnn.")
+
+    train_share: float = _setting(
+        "Uses a fixed share of the pairs; an epoch keeps its length.", 1.0
+    )
+    sampled_words: int | None = _setting(
+        "Estimates the softmax from this many words in training, such as 2000. Quicker on a CPU."
+    )
+    mixed_precision: str | None = _setting(f"One of {', '.join(PRECISIONS)}.")
+    jit_compile: bool = _setting("Compiles the step with XLA, for a GPU.", False)
+    strategy: str | None = _setting(f"Shares each batch out: {' or '.join(STRATEGIES)}.")
 
     def __post_init__(self) -> None:
         choices = {
@@ -99,6 +128,8 @@ class TrainingSettings:
             "preset": tuple(PRESETS),
             "schedule": SCHEDULES,
             "self_attention": SELF_ATTENTIONS,
+            "mixed_precision": PRECISIONS,
+            "strategy": STRATEGIES,
         }
         for name, allowed in choices.items():
             if getattr(self, name) not in (*allowed, None):
@@ -107,7 +138,7 @@ class TrainingSettings:
         for name in (*positive, "embedding_dim", "hidden_dim", "max_words"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} must be above 0, not {value}.")
-        for name in ("seed", "word2vec_epochs", "output_size", "salience_weight"):
+        for name in ("seed", "word2vec_epochs", "output_size", "salience_weight", "sampled_words"):
             if (value := getattr(self, name)) is not None and not value >= 0:
                 raise InputError(f"{name} must be 0 or more, not {value}.")
         if self.dropout is not None and not 0 <= self.dropout < 1:
@@ -118,6 +149,13 @@ class TrainingSettings:
             raise InputError(
                 f"{', '.join(fixed)} cannot be set with init_from, whose model has its own."
             )
+        if not 0 < self.train_share <= 1:
+            raise InputError(f"train_share must be above 0 and at most 1, not {self.train_share}.")
+        if self.jit_compile and (self.cell == "cudnn" or self.strategy):
+            raise InputError("jit_compile goes with neither cell=cudnn nor a strategy.")
+        unused = [name for name in self._architecture() if name not in _SIZES]
+        if unused and not self.model.startswith("daseq2seq"):
+            raise InputError(f"{', '.join(unused)} cannot be set for the baseline {self.model}.")
         self.weight_of_style()
 
     def resolved(self) -> Self:
@@ -131,17 +169,15 @@ class TrainingSettings:
         return dataclasses.replace(self, **missing)
 
     def model_arguments(self) -> dict[str, Any]:
-        """The keyword arguments of `DASeq2Seq`."""
-        arguments = (
-            self._architecture() | self.adjustable() | {"copy": self.model == "daseq2seq_copy"}
-        )
+        """The keyword arguments of the model's class."""
+        arguments = self._architecture() | self.adjustable() | ARCHITECTURES[self.model][1]
         if self.self_attention == "none":
             arguments["self_attention"] = None
         return arguments | {"output_size": self.output_size or None}
 
     def adjustable(self) -> dict[str, Any]:
         """The model's settings that no weight depends on, which fine-tuning may change."""
-        given = {"dropout": self.dropout, "max_words": self.max_words}
+        given = {name: getattr(self, name) for name in ("dropout", "max_words", "sampled_words")}
         return {name: value for name, value in given.items() if value is not None}
 
     def _architecture(self) -> dict[str, Any]:
@@ -162,11 +198,13 @@ class TrainingSettings:
 
     def differences(self, earlier: Mapping[str, Any]) -> list[str]:
         """Describes what rules out resuming a run that had the `earlier` settings."""
-        may_change = ("epochs", "max_minutes", "checkpoint_minutes")
+        may_change = ("epochs", "max_minutes", "checkpoint_minutes", "strategy", "jit_compile")
+        # A run that began before a setting existed had its default.
+        earlier = {field.name: field.default for field in dataclasses.fields(self)} | dict(earlier)
         return [
             f"{name} was {earlier[name]} and is now {value}"
             for name, value in dataclasses.asdict(self).items()
-            if name not in may_change and earlier.get(name, value) != value
+            if name not in may_change and earlier[name] != value
         ]
 
     def as_flags(self) -> list[str]:

@@ -1,0 +1,1 @@
+"""Speed and memory, beside OpenNMT-tf. See `__main__.py`."""

@@ -1,0 +1,145 @@
+"""What DASeq2Seq and the neural baselines share: words in and out, the loss, and saving."""
+
+from typing import Any, ClassVar, Self
+
+import keras
+from keras import ops
+
+from qhg.data.encoding import check_vocabulary
+from qhg.files import check_format_version
+from qhg.layers.common import Tensor, shift_right
+from qhg.layers.decoder import NO_WORD
+from qhg.layers.embedding import WordEmbedding
+from qhg.models.loss import Perplexity
+from qhg.models.output_words import OutputWords
+from qhg.models.tracing import Replicable, sum_over_replicas
+from qhg.models.writing import WritesHeadlines
+from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
+
+FORMAT_VERSION = 2
+
+
+class HeadlineModel(WritesHeadlines, Replicable):
+    """A subclass adds `_create_layers`, `call`, and the search's `begin` and `advance`.
+
+    `call` returns a dict with `log_likelihood` [batch, steps]. The loss is built in: `compile`
+    needs only an optimizer, and `fit` a `Corpus.dataset`.
+
+    Args:
+        hidden_dim: each encoder GRU's width. The decoder is twice as wide.
+        output_size: how many words the decoder can write without copying; None for all.
+        max_words: how many of an article's words and markers are read.
+        sampled_words: above 0, training estimates the softmax from about this many words.
+    """
+
+    SETTINGS: ClassVar[tuple[str, ...]] = (
+        "embedding_dim",
+        "hidden_dim",
+        "dropout",
+        "output_size",
+        "max_words",
+        "sampled_words",
+    )
+    copy = False
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        embedding_dim: int = 300,
+        hidden_dim: int = 600,
+        *,
+        dropout: float = 0.2,
+        output_size: int | None = None,
+        max_words: int = 2500,
+        sampled_words: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary = vocabulary
+        self.embedding_dim = embedding_dim
+        self.hidden_dim = hidden_dim
+        self.dropout = dropout
+        self.output_size = output_size
+        self.max_words = max_words
+        self.sampled_words = sampled_words
+        self.embedding = WordEmbedding(
+            len(vocabulary), embedding_dim, dtype=self.dtype_policy, name="embedding"
+        )
+        self.embedding_dropout = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
+        self.word_loss_metric = keras.metrics.Mean(name="word_loss")
+        self.perplexity_metric = Perplexity(name="perplexity")
+
+    def _complete(self) -> None:
+        """Ends a subclass's `__init__`. No size depends on the input, so all is built at once."""
+        self.output_words = OutputWords(self.vocabulary, self.output_size, self.copy)
+        self._create_layers()
+        self.build()
+
+    def _create_layers(self) -> None:
+        """Creates and builds every layer but the embedding."""
+        raise NotImplementedError
+
+    def build(self, input_shape: Any = None) -> None:
+        self.built = True
+
+    def _read(self, inputs: dict[str, Tensor]) -> tuple[dict[str, Tensor], Tensor]:
+        """Returns the batch cut to the model's window, and each step's previous word."""
+        check_vocabulary(inputs, self.vocabulary)
+        batch = {
+            name: values[:, : self.max_words] if name.startswith("article") else values
+            for name, values in inputs.items()
+        }
+        if "headline_slots" in batch:
+            slots = batch["headline_slots"]
+            batch["headline_slots"] = ops.where(slots <= self.max_words, slots, 0)
+        return batch, shift_right(batch["headline"], fill=EOD_ID)
+
+    def _embed(self, word_ids: list[Tensor], training: bool = False) -> list[Tensor]:
+        vectors = self.embedding(word_ids)
+        return [self.embedding_dropout(each, training=training) for each in vectors]
+
+    def _targets(self, batch: dict[str, Tensor]) -> Tensor:
+        """Output ids. A word that is not an output word is `<UNK>`, unless it can be copied."""
+        words = batch["headline"]
+        output_ids = ops.take(self.output_words.output_ids, words)
+        known = (output_ids != NO_WORD) & (words != UNK_ID)
+        unknown = self.output_words.output_ids[UNK_ID]
+        if self.copy:
+            unknown = ops.where(batch["headline_slots"] > 0, NO_WORD, unknown)
+        return ops.where(words == PAD_ID, NO_WORD, ops.where(known, output_ids, unknown))
+
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
+    ) -> Tensor:
+        """A mean over the real headline words of all replicas, so that padding does not move it."""
+        real = ops.cast(x["headline"] != PAD_ID, "float32")
+        word_losses = -y_pred["log_likelihood"]
+        self.word_loss_metric.update_state(word_losses, real)
+        self.perplexity_metric.update_state(word_losses, real)
+        total = ops.sum(word_losses * real) + self._further_loss(x, y_pred, real)
+        return total / ops.maximum(sum_over_replicas(ops.sum(real)), 1.0)
+
+    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, real: Tensor) -> Tensor:
+        """What is added to the words' cross-entropy, summed over the batch."""
+        return 0.0
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **keras.Layer.get_config(self),
+            **{name: getattr(self, name) for name in self.SETTINGS},
+            "format_version": FORMAT_VERSION,
+            "vocabulary": self.vocabulary.get_config(),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Version 1 lacks only settings whose defaults are what it did."""
+        check_format_version(config, FORMAT_VERSION, "This model")
+        settings = {name: value for name, value in config.items() if name != "format_version"}
+        settings["vocabulary"] = Vocabulary.from_config(config["vocabulary"])
+        return cls(**settings)

@@ -1,0 +1,68 @@
+"""Seq2Seq with a flat encoder, with and without attention (section 5.3)."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from qhg.layers.common import Tensor
+from qhg.layers.decoder import DecoderState, VocabularyGateDecoder
+from qhg.layers.flat_encoder import FlatEncoder
+from qhg.models.base import HeadlineModel
+from qhg.text.vocabulary import PAD_ID, Vocabulary
+
+
+@keras.saving.register_keras_serializable("qhg")
+class FlatSeq2Seq(HeadlineModel):
+    """DASeq2Seq's decoder, without its gate, over a `FlatEncoder`. See `HeadlineModel`.
+
+    Args:
+        attention: attends over the words (equations 5 and 6). Without it, every step reads the
+            article's summary c (equation 3).
+    """
+
+    SETTINGS = (*HeadlineModel.SETTINGS, "attention")
+
+    def __init__(self, vocabulary: Vocabulary, *, attention: bool = True, **settings: Any) -> None:
+        super().__init__(vocabulary, **settings)
+        self.attention = attention
+        self._complete()
+
+    def _create_layers(self) -> None:
+        vectors = (None, None, self.embedding_dim)
+        self.encoder = FlatEncoder(self.hidden_dim, dtype=self.dtype_policy, name="encoder")
+        self.encoder.build(vectors)
+        self.decoder = VocabularyGateDecoder(
+            question_size=0,
+            generic_size=len(self.output_words),
+            dropout=self.dropout,
+            sampled_words=self.sampled_words,
+            dtype=self.dtype_policy,
+            name="decoder",
+        )
+        self.decoder.build(vectors, (None, 2 * self.hidden_dim))
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
+        batch, previous_ids = self._read(inputs)
+        article, previous = self._embed([batch["article"], previous_ids], training)
+        memory, summary = self._encode(article, batch["article"])
+        return self.decoder(previous, self._targets(batch), summary, memory, training=training)
+
+    def begin(
+        self, batch: dict[str, Tensor], traits: Tensor
+    ) -> tuple[dict[str, Tensor], DecoderState]:
+        memory, summary = self._encode(self._embed([batch["article"]])[0], batch["article"])
+        return memory, self.decoder.start(summary, memory, beams=ops.shape(traits)[1])
+
+    def advance(
+        self, memory: dict[str, Tensor], state: DecoderState, word_ids: Tensor, slots: Tensor
+    ) -> tuple[Tensor, Tensor | None, DecoderState]:
+        return self.decoder.step(state, self._embed([word_ids])[0], slots, memory)
+
+    def _encode(self, vectors: Tensor, word_ids: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+        """The decoder takes each word, or else the summary alone, for a sentence."""
+        states, summary = self.encoder(vectors, word_ids)
+        mask = word_ids != PAD_ID
+        if not self.attention:
+            states, mask = summary[:, None, :], mask[:, :1]
+        return {"sentence_states": states, "sentence_mask": mask}, summary

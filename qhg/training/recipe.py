@@ -1,0 +1,73 @@
+"""Turns a run's settings into its model, optimizer and starting word vectors."""
+
+import logging
+from pathlib import Path
+from typing import Any, cast
+
+import keras
+
+from qhg.data.corpus import Corpus
+from qhg.errors import InputError
+from qhg.models.base import HeadlineModel
+from qhg.models.daseq2seq import DASeq2Seq
+from qhg.models.storage import load, model_class
+from qhg.training.optimizer import FusedAdam
+from qhg.training.settings import ARCHITECTURES, TrainingSettings
+
+_GLOBAL_CLIP_NORM = 5.0
+_WARMUP_SHARE = 0.02
+_FINAL_RATE_SHARE = 0.02
+
+_log = logging.getLogger(__name__)
+
+
+def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
+    policy = {"dtype": f"mixed_{settings.mixed_precision}"} if settings.mixed_precision else {}
+    if not settings.init_from:
+        kind = model_class(ARCHITECTURES[settings.model][0])
+        return kind(corpus.vocabulary, **settings.model_arguments(), **policy)
+    start = load(settings.init_from)
+    if not isinstance(start, DASeq2Seq):
+        raise InputError(f"{settings.init_from} is a baseline, which cannot be fine-tuned.")
+    return start.for_corpus(corpus, **settings.adjustable(), **policy)
+
+
+def compile_model(model: HeadlineModel, settings: TrainingSettings, steps: int) -> None:
+    """`steps` is the whole run's length, which the schedule needs."""
+    optimizer = FusedAdam(_rate(settings, steps), global_clipnorm=_GLOBAL_CLIP_NORM)
+    model.compile(optimizer=optimizer, jit_compile=settings.jit_compile or "auto")
+    model.optimizer.build(model.trainable_variables)
+
+
+def _rate(settings: TrainingSettings, steps: int) -> Any:
+    peak = cast(float, settings.learning_rate)
+    if settings.schedule == "constant":
+        return peak
+    warmup = int(_WARMUP_SHARE * steps)
+    return keras.optimizers.schedules.CosineDecay(
+        peak / 10 if warmup else peak,
+        steps - warmup,
+        _FINAL_RATE_SHARE,
+        warmup_target=peak if warmup else None,
+        warmup_steps=warmup,
+    )
+
+
+def start_embeddings(
+    model: HeadlineModel, corpus: Corpus, settings: TrainingSettings, keep_in: Path
+) -> None:
+    """Vectors that have to be trained are saved as `keep_in`."""
+    if not settings.embeddings and (settings.init_from or not settings.word2vec_epochs):
+        return
+    from qhg.data import word_vectors  # A machine that only trains may lack gensim.
+
+    if settings.embeddings:
+        vectors = word_vectors.load_word_vectors(settings.embeddings, model.vocabulary.ids)
+    else:
+        _log.info("Training word2vec.")
+        vectors = word_vectors.train_word2vec(
+            corpus, model.embedding_dim, epochs=settings.word2vec_epochs, seed=settings.seed
+        )
+        word_vectors.save_word_vectors(vectors, keep_in)
+    table = model.embedding.table
+    table.assign(word_vectors.embedding_matrix(vectors, model.vocabulary, table.numpy()))
