@@ -1,6 +1,6 @@
 """Flags and set-up that several commands share."""
 
-import importlib
+import importlib.util
 import os
 import re
 from collections.abc import Iterable
@@ -124,14 +124,22 @@ def check_output(flags: FlagValues) -> None:
 
 
 def start_tensorflow() -> None:
+    start_backend("tensorflow")
+
+
+def start_backend(name: str) -> None:
     """Imports it quietly. Its start-up notes are about hardware, not the user's work."""
+    if not importlib.util.find_spec(name):
+        raise InputError(f"The {name} back end is not installed. Run `pip install {name}`.")
+    os.environ["KERAS_BACKEND"] = name
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
+    # TensorFlow would otherwise claim all of a GPU's memory at once.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     # Some of the notes ignore the log level, and go straight to the file descriptor.
     with open(os.devnull, "w") as nowhere, os.fdopen(os.dup(_STANDARD_ERROR), "w") as usual:
         os.dup2(nowhere.fileno(), _STANDARD_ERROR)
         try:
-            importlib.import_module("tensorflow")
+            importlib.import_module(name)
         finally:
             os.dup2(usual.fileno(), _STANDARD_ERROR)
 

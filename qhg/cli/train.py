@@ -7,6 +7,7 @@ import dataclasses
 import os
 import platform
 import typing
+from collections.abc import Container
 
 from absl.flags import FlagValues
 
@@ -18,23 +19,36 @@ from qhg.training.settings import TrainingSettings
 def define(flags: FlagValues) -> None:
     common.add(flags, "data_dir", str, None, "A folder made by `qhg prepare`.")
     common.add(flags, "model_dir", str, None, "The folder for the model, checkpoint and logs.")
+    common.add(flags, "backend", ("tensorflow", "jax"), "tensorflow", "The Keras back end.")
+    define_settings(flags)
+
+
+def define_settings(flags: FlagValues, without: Container[str] = ()) -> None:
     for field in dataclasses.fields(TrainingSettings):
-        kind = (*typing.get_args(field.type), field.type)[0]
-        common.add(flags, field.name, kind, field.default, field.metadata["help"])
+        if field.name not in without:
+            kind = (*typing.get_args(field.type), field.type)[0]
+            common.add(flags, field.name, kind, field.default, field.metadata["help"])
+
+
+def settings_of(flags: FlagValues) -> dict[str, typing.Any]:
+    names = (field.name for field in dataclasses.fields(TrainingSettings))
+    return {name: flags[name].value for name in names if name in flags}
+
+
+def prefer_fast_kernels() -> None:
+    """TensorFlow leaves oneDNN off without AVX-512, where it still speeds training by a fifth."""
+    if platform.machine() in ("x86_64", "AMD64"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
 def run(flags: FlagValues) -> None:
     common.require(flags, "data_dir", "model_dir")
-    settings: dict[str, typing.Any] = {
-        field.name: flags[field.name].value for field in dataclasses.fields(TrainingSettings)
-    }
+    settings = settings_of(flags)
     # Mistakes are reported before the seconds that TensorFlow takes to load.
     TrainingSettings(**settings)
     corpus = Corpus.load(flags.data_dir)
-    if platform.machine() in ("x86_64", "AMD64"):
-        # TensorFlow leaves it off without AVX-512, where it still speeds training by a fifth.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    common.start_tensorflow()
+    prefer_fast_kernels()
+    common.start_backend(flags.backend)
     from qhg.training.run import train
 
     train(corpus, flags.model_dir, **settings)

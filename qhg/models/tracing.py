@@ -73,8 +73,10 @@ class Replicable(TracedOnce):
             loss = self.compute_loss(batch, y_pred=self(batch, training=True))
             scaled = self.optimizer.scale_loss(loss)
         self._loss_tracker.update_state(loss * context.num_replicas_in_sync)
-        gradients = tape.gradient(scaled, weights, unconnected_gradients="zero")
-        if limit := getattr(self.optimizer, "inner_optimizer", self.optimizer).global_clipnorm:
+        sources = [weight.value for weight in weights]
+        gradients = tape.gradient(scaled, sources, unconnected_gradients="zero")
+        clipper: Any = getattr(self.optimizer, "inner_optimizer", self.optimizer)
+        if limit := clipper.global_clipnorm:
             # Keras clips each replica's share before it sums them. Equal shares of the clipped sum
             # pass its clipping untouched.
             whole = sum_over_replicas(gradients)

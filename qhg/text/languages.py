@@ -32,7 +32,6 @@ class Language:
         return segmentation.join_words(words, self.needs_space)
 
     def is_claim(self, word: str) -> bool:
-        """Whether a headline that uses the word says something that its article must back."""
         return self.word_class(word) in word_classes.CLAIMS
 
 

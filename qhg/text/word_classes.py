@@ -82,5 +82,10 @@ def word_class(word: str) -> WordClass:
     return _CLASS_OF_TAG.get(tag[:2], _CLASS_OF_TAG.get(tag[0], WordClass.FUNCTION))
 
 
+def is_claim(word: str) -> bool:
+    """Whether a headline that uses the word says something that its article must back."""
+    return word_class(word) in CLAIMS
+
+
 def has_predicate(words: Sequence[str]) -> bool:
     return any(word_class(word) in _PREDICATES or word == "了" for word in words)

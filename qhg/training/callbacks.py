@@ -68,9 +68,10 @@ class StepKeeper(keras.callbacks.Callback):
         self._checkpoint_seconds = checkpoint_seconds
         self._should_stop = should_stop
         self._saved_at = self._began_at = self._read_at = time.monotonic()
+        self._used_before = time.process_time()
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
-        self._began_at = time.monotonic()
+        self._began_at, self._used_before = time.monotonic(), time.process_time()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         now = time.monotonic()
@@ -79,6 +80,7 @@ class StepKeeper(keras.callbacks.Callback):
             self._read(logs)
         self._progress.batch += 1
         self._progress.training_seconds += time.monotonic() - self._began_at
+        self._progress.processor_seconds += time.process_time() - self._used_before
         self._bar.update()
         if self._should_stop():
             self.model.stop_training = True

@@ -12,7 +12,7 @@ import numpy as np
 from qhg.errors import InputError
 from qhg.files import atomic_path, check_format_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclasses.dataclass
@@ -21,6 +21,7 @@ class Progress:
 
     Attributes:
         corpus: the fingerprint of the corpus being trained on.
+        processor_seconds: CPU time in training steps, which other programs do not lengthen.
         history: the figures of each evaluation so far.
     """
 
@@ -29,6 +30,7 @@ class Progress:
     epoch: int = 0
     batch: int = 0
     training_seconds: float = 0.0
+    processor_seconds: float = 0.0
     best_perplexity: float | None = None
     history: list[dict[str, float]] = dataclasses.field(default_factory=list)
 

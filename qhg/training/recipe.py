@@ -22,7 +22,8 @@ _log = logging.getLogger(__name__)
 
 
 def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
-    policy = {"dtype": f"mixed_{settings.mixed_precision}"} if settings.mixed_precision else {}
+    precision = settings.mixed_precision
+    policy: dict[str, Any] = {"dtype": f"mixed_{precision}"} if precision else {}
     if not settings.init_from:
         kind = model_class(ARCHITECTURES[settings.model][0])
         return kind(corpus.vocabulary, **settings.model_arguments(), **policy)

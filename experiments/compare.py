@@ -1,0 +1,83 @@
+"""Trains, decodes and scores systems with equal data, steps and settings.
+
+python -m experiments.compare --flagfile=experiments/table3.flags --data_dir=data/zh
+
+What is finished is skipped, and what is not resumes. The flags of `qhg train` go to every system.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from absl import app, flags
+
+from experiments.comparison.runs import Run, finish_all
+from experiments.comparison.systems import SYSTEMS
+from qhg.cli import train
+from qhg.data.corpus import Corpus
+from qhg.errors import InputError
+from qhg.training.settings import TrainingSettings
+
+FLAGS = flags.FLAGS
+flags.DEFINE_string("data_dir", None, "A prepared corpus with a test split.", required=True)
+flags.DEFINE_string("output_dir", "runs/comparison", "Keeps the runs, scores and tables.")
+flags.DEFINE_string("results", "results", "The name of the JSON file and the tables there.")
+flags.DEFINE_list("systems", list(SYSTEMS)[:13], f"Any of: {', '.join(SYSTEMS)}.")
+flags.DEFINE_list("repeated", [], "The systems that train with `repeats` seeds, not one.")
+flags.DEFINE_integer("repeats", 3, "How many seeds those have.", lower_bound=1)
+flags.DEFINE_multi_string("add", [], "name=file: one more row, from a headline for each test pair.")
+flags.DEFINE_string("against", "seq2seq_hierarchical", "The system that t-tests compare with.")
+flags.DEFINE_enum("paper_table", None, ["3", "6"], "The paper's table to show beside ours.")
+flags.DEFINE_integer("beam_size", 4, "Hypotheses kept in each search.", lower_bound=1)
+flags.DEFINE_integer("jobs", 1, "Runs at once. On a CPU, use one for each core.", lower_bound=1)
+train.define_settings(FLAGS, without=("model", "init_from", "max_minutes", "strategy"))
+
+
+def plan(corpus: Corpus, output_dir: Path) -> list[Run]:
+    if unknown := [name for name in FLAGS.systems + FLAGS.repeated if name not in SYSTEMS]:
+        raise InputError(f"Unknown system {unknown[0]!r}. Choose from: {', '.join(SYSTEMS)}.")
+    shared = train.settings_of(FLAGS)
+    if any(not SYSTEMS[name].rule for name in FLAGS.systems):
+        shared |= _shared_vectors(corpus, output_dir, TrainingSettings(**shared).resolved())
+    # Every first seed comes before any second, so that a table has all its rows early.
+    runs = [
+        Run(name, FLAGS.seed + repeat, corpus, output_dir, shared, FLAGS.beam_size)
+        for repeat in range(FLAGS.repeats)
+        for name in dict.fromkeys(FLAGS.systems)
+        if not repeat or name in FLAGS.repeated and not SYSTEMS[name].rule
+    ]
+    for run in runs:
+        TrainingSettings(**run.settings)
+    return runs
+
+
+def _shared_vectors(corpus: Corpus, output_dir: Path, settings: Any) -> dict[str, str]:
+    """word2vec is trained once, so that all systems start from the same vectors."""
+    if settings.embeddings or not settings.word2vec_epochs:
+        return {}
+    name = f"{corpus.fingerprint[:8]}-{settings.embedding_dim}-{settings.word2vec_epochs}"
+    if not (path := output_dir.resolve() / f"word2vec-{name}.bin").exists():
+        from qhg.data import word_vectors
+
+        vectors = word_vectors.train_word2vec(
+            corpus, settings.embedding_dim, epochs=settings.word2vec_epochs
+        )
+        word_vectors.save_word_vectors(vectors, path)
+    return {"embeddings": str(path)}
+
+
+def compare() -> None:
+    corpus, output_dir = Corpus.load(FLAGS.data_dir), Path(FLAGS.output_dir)
+    runs = plan(corpus, output_dir)
+    finish_all([run for run in runs if not run.outcome()], FLAGS.jobs)
+
+
+def main(_: list[str]) -> None:
+    try:
+        compare()
+    except (InputError, OSError) as error:
+        sys.exit(f"compare: {error}")
+
+
+if __name__ == "__main__":
+    app.run(main)
