@@ -7,15 +7,24 @@ What is finished is skipped, and what is not resumes. The flags of `qhg train` g
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import more_itertools
 from absl import app, flags
 
 from experiments.comparison.runs import Run, finish_all
+from experiments.comparison.scores import score_rows
 from experiments.comparison.systems import SYSTEMS
+from experiments.comparison.tables import tables
 from qhg.cli import train
+from qhg.cli.common import named
 from qhg.data.corpus import Corpus
+from qhg.data.readers import PREDICTION, BadRows, read_rows
+from qhg.data.readers.aligned import drop_spare_blank_lines, text_of
 from qhg.errors import InputError
+from qhg.evaluation.metrics import check_counts
+from qhg.evaluation.table import Table
+from qhg.files import write_json, write_text
 from qhg.training.settings import TrainingSettings
 
 FLAGS = flags.FLAGS
@@ -66,10 +75,29 @@ def _shared_vectors(corpus: Corpus, output_dir: Path, settings: Any) -> dict[str
     return {"embeddings": str(path)}
 
 
+def added_row(name: str, path: str, corpus: Corpus) -> list[dict[str, Any]]:
+    if name in SYSTEMS:
+        raise InputError(f"{name} is a system already. Give --add another name.")
+    rows = list(read_rows(path, [PREDICTION]))
+    drop_spare_blank_lines(rows, corpus.size("test"))
+    headlines = [text_of(row, PREDICTION, BadRows(True), may_be_blank=True) for row in rows]
+    check_counts(corpus.size("test"), len(headlines))
+    return [{"headlines": headlines}]
+
+
 def compare() -> None:
     corpus, output_dir = Corpus.load(FLAGS.data_dir), Path(FLAGS.output_dir)
     runs = plan(corpus, output_dir)
+    added = {name: added_row(name, path, corpus) for name, path in named(FLAGS, "add").items()}
     finish_all([run for run in runs if not run.outcome()], FLAGS.jobs)
+
+    outcomes = more_itertools.map_reduce(runs, lambda run: run.system, Run.outcome)
+    rows = score_rows(corpus, cast(dict, outcomes) | added, FLAGS.against)
+    shown = tables(rows, FLAGS.paper_table)
+    write_json(output_dir / f"{FLAGS.results}.json", rows, indent=1)
+    for suffix, form in (("md", Table.markdown), ("tex", Table.latex)):
+        write_text(output_dir / f"{FLAGS.results}.{suffix}", "\n\n".join(map(form, shown)) + "\n")
+    print(*shown, sep="\n\n")
 
 
 def main(_: list[str]) -> None:

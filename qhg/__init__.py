@@ -10,15 +10,17 @@ from typing import TYPE_CHECKING, Any
 import wrapt
 
 if TYPE_CHECKING:
-    from qhg import baselines, layers
+    from qhg import abtest, baselines, layers, ratings
     from qhg.data.corpus import Corpus
     from qhg.data.preparation import prepare
     from qhg.decoding.candidate import Candidate
     from qhg.decoding.controls import Controls
     from qhg.errors import InputError
+    from qhg.evaluation.comparison import compare
     from qhg.evaluation.metrics import evaluate
     from qhg.models.daseq2seq import DASeq2Seq
     from qhg.models.storage import load
+    from qhg.serving.saved_model import export
     from qhg.training.run import train
 
 __version__ = "0.1.0"
@@ -28,11 +30,15 @@ __all__ = [
     "Corpus",
     "DASeq2Seq",
     "InputError",
+    "abtest",
     "baselines",
+    "compare",
     "evaluate",
+    "export",
     "layers",
     "load",
     "prepare",
+    "ratings",
     "train",
 ]
 
@@ -42,7 +48,9 @@ _HOMES = {
     "Corpus": "qhg.data.corpus",
     "DASeq2Seq": "qhg.models.daseq2seq",
     "InputError": "qhg.errors",
+    "compare": "qhg.evaluation.comparison",
     "evaluate": "qhg.evaluation.metrics",
+    "export": "qhg.serving.saved_model",
     "load": "qhg.models.storage",
     "prepare": "qhg.data.preparation",
     "train": "qhg.training.run",
@@ -61,7 +69,7 @@ _SAVED_CLASSES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("baselines", "layers"):
+    if name in ("abtest", "baselines", "layers", "ratings"):
         return importlib.import_module(f"qhg.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)

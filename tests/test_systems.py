@@ -37,7 +37,10 @@ def one_batch(corpus):
 def test_every_neural_system_memorises_twenty_pairs_and_survives_a_reload(name, twenty, tmp_path):
     model = new_model(twenty, name)
     model.compile(optimizer=keras.optimizers.Adam(0.01, global_clipnorm=5))
-    model.fit(twenty.dataset("train").cache().repeat().take(250), shuffle=False, verbose=0)
+    steps = twenty.dataset("train").cache().repeat().take(50)
+    for _ in range(16):
+        if model.fit(steps, shuffle=False, verbose=0).history["perplexity"][0] < 1.05:
+            break
     model.save(tmp_path / "m.keras")
     reloaded = qhg.load(tmp_path / "m.keras")
 

@@ -54,7 +54,7 @@ class Run:
         return stored if stored["asked"] == self._asked() else None
 
     def finish(self) -> None:
-        articles = list(test_articles(self.corpus))
+        articles = list(articles_to_test(self.corpus))
         rule = SYSTEMS[self.system].rule
         found = {"headlines": rule(self.corpus).write(articles)} if rule else self._learn(articles)
         stamp = {"format_version": FORMAT_VERSION, "asked": self._asked()}
@@ -86,7 +86,7 @@ class Run:
         }
 
 
-def test_articles(corpus: Corpus) -> Iterable[Article]:
+def articles_to_test(corpus: Corpus) -> Iterable[Article]:
     """Already segmented. Each asks for its own headline's style."""
     is_english = corpus.vocabulary.text is ENGLISH
     for pair in corpus.pairs("test"):

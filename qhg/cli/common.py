@@ -1,9 +1,12 @@
 """Flags and set-up that several commands share."""
 
+import dataclasses
 import importlib.util
+import json
+import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 # A comma between digits belongs to a number, such as 1,200.
 _LIST_COMMA = re.compile(r"[，、]|(?<!\d),|,(?!\d{3}(?!\d))")
 _STANDARD_ERROR = 2
+_MOST_NOTES = 30
 _DEFINERS: dict[type, Any] = {
     str: absl_flags.DEFINE_string,
     int: absl_flags.DEFINE_integer,
@@ -26,6 +30,8 @@ _DEFINERS: dict[type, Any] = {
     bool: absl_flags.DEFINE_boolean,
     list: absl_flags.DEFINE_multi_string,
 }
+
+_log = logging.getLogger(__name__)
 
 
 def add(flags: FlagValues, name: str, kind: Any, default: Any, meaning: str) -> None:
@@ -41,12 +47,30 @@ def require(flags: FlagValues, *names: str) -> None:
         raise InputError(f"Missing {' and '.join(missing)}. See --help.")
 
 
-def add_reading_flags(flags: FlagValues, *columns: str) -> None:
+def add_file_flags(flags: FlagValues, *columns: str) -> None:
     add(flags, "format", FORMATS, None, "By default a file's name and opening decide.")
     add(flags, "encoding", str, "utf-8", "The encoding of text files, such as gb18030.")
     for role in columns:
         add(flags, f"{role}_column", str, None, f"The {role}'s column, if it has an unusual name.")
+
+
+def add_reading_flags(flags: FlagValues, *columns: str) -> None:
+    add_file_flags(flags, *columns)
     add(flags, "strict", bool, False, "Stops at the first bad row, which is otherwise skipped.")
+
+
+def add_report_flag(flags: FlagValues) -> None:
+    add(flags, "output_format", ("text", "json"), "text", "A table, or one JSON object.")
+
+
+def print_report(flags: FlagValues, report: Any, notes: Sequence[str]) -> None:
+    """A table shows its `notes`. JSON may never be read by a person, so they go to the log too."""
+    if flags.output_format == "text":
+        print(report)
+        return
+    print(json.dumps(dataclasses.asdict(report), ensure_ascii=False, indent=2))
+    for note in notes[:_MOST_NOTES]:
+        _log.warning("Warning: %s", note)
 
 
 def add_writing_flags(flags: FlagValues) -> None:
@@ -85,13 +109,10 @@ def add_writing_flags(flags: FlagValues) -> None:
 
 
 def controls(flags: FlagValues) -> Controls:
-    def words(given: list[str]) -> list[str]:
-        return [word for listed in given for word in _LIST_COMMA.split(listed)]
-
     return Controls(
         prefix=flags.prefix,
-        must_include=words(flags.must_include),
-        must_exclude=words(flags.must_exclude),
+        must_include=listed(flags.must_include),
+        must_exclude=listed(flags.must_exclude),
         max_characters=flags.max_characters,
         beam_size=flags.beam_size,
         length_penalty=flags.length_penalty,
@@ -99,14 +120,30 @@ def controls(flags: FlagValues) -> Controls:
     )
 
 
+def listed(given: Iterable[str]) -> list[str]:
+    return [word for words in given for word in _LIST_COMMA.split(words)]
+
+
+def named(flags: Any, flag: str) -> dict[str, str]:
+    """Reads `name=value` entries. The flag may be repeated, or may list them with commas."""
+    found: dict[str, str] = {}
+    for given in flags[flag].value or ():
+        for entry in re.split(r"[,，](?=[^,，=]+=)", given):
+            name, _, value = map(str.strip, entry.partition("="))
+            if not name or not value or name in found:
+                raise InputError(f"--{flag} takes name=value, with each name once, not {entry!r}.")
+            found[name] = value
+    return found
+
+
 def paths(given: Iterable[str] | None) -> list[str] | None:
     """A flag may be repeated, or may list files with commas."""
-    listed = (
+    parts = (
         part
         for item in given or ()
         for part in ([item] if os.path.exists(item) else item.split(","))
     )
-    return [os.path.expanduser(path) for path in listed] or None
+    return [os.path.expanduser(path) for path in parts] or None
 
 
 def check_output(flags: FlagValues) -> None:

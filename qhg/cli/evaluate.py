@@ -12,7 +12,8 @@ from typing import Any
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.data.readers import HEADLINE, PREDICTION, BadRow, BadRows, Column, Row, read_rows
+from qhg.data.readers import HEADLINE, PREDICTION, BadRows, Column, read_rows
+from qhg.data.readers.aligned import drop_spare_blank_lines, text_of
 from qhg.errors import InputError
 from qhg.evaluation.habits import habits
 from qhg.evaluation.metrics import BLEUS, ROUGES, UNITS, check_counts, evaluate
@@ -25,7 +26,7 @@ def define(flags: FlagValues) -> None:
     common.add(flags, "unit", UNITS, "word", "jieba's words, as in the paper, or characters.")
     common.add(flags, "language", tuple(LANGUAGES), "zh", "en scores English words in lower case.")
     common.add(flags, "group_by", str, None, "Also scores each value of this field, such as kind.")
-    common.add(flags, "output_format", ("text", "json"), "text", "A table, or one JSON object.")
+    common.add_report_flag(flags)
     common.add_reading_flags(flags, "headline", "prediction")
 
 
@@ -62,8 +63,8 @@ def _aligned(flags: FlagValues) -> Iterator[tuple[str, str, str]]:
         )
         for given, column in ((flags.references, headline), (flags.predictions, prediction))
     )
-    _drop_spare_blank_lines(references, len(predictions))
-    _drop_spare_blank_lines(predictions, len(references))
+    drop_spare_blank_lines(references, len(predictions))
+    drop_spare_blank_lines(predictions, len(references))
     check_counts(len(references), len(predictions))
 
     group = Column.called(flags.group_by or "", "group")
@@ -71,29 +72,13 @@ def _aligned(flags: FlagValues) -> Iterator[tuple[str, str, str]]:
         raise InputError(f"Neither file has a field {flags.group_by!r} to group by.")
     bad_rows = BadRows(flags.strict)
     for wanted, written in zip(references, predictions, strict=True):
-        if reference := _text(wanted, headline, bad_rows, may_be_blank=False):
+        if reference := text_of(wanted, headline, bad_rows):
             label = wanted.label(group) or written.label(group) if flags.group_by else ""
             yield (
                 reference,
-                _text(written, prediction, bad_rows, may_be_blank=True),
+                text_of(written, prediction, bad_rows, may_be_blank=True),
                 label or "(none)",
             )
-
-
-def _drop_spare_blank_lines(rows: list[Row], wanted: int) -> None:
-    while len(rows) > wanted and rows[-1].plain is not None and not rows[-1].plain.strip():
-        rows.pop()
-
-
-def _text(row: Row, column: Column, bad_rows: BadRows, may_be_blank: bool) -> str:
-    try:
-        if not (text := row.text(column).strip()) and not may_be_blank:
-            raise BadRow(f"no {column.role}")
-    except BadRow as error:
-        bad_rows.report(row.where, str(error))
-        return ""
-    # `generate` writes further candidates after tabs.
-    return text.partition("\t")[0] if may_be_blank and row.plain else text
 
 
 def _scores(pairs: Sequence[tuple[str, str]], flags: FlagValues) -> dict[str, Any]:

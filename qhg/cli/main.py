@@ -20,6 +20,10 @@ COMMANDS = {
     "prepare": "Segment and split pairs of articles and headlines.",
     "train": "Train or fine-tune a model on a prepared corpus.",
     "evaluate": "Score headlines against real ones.",
+    "export": "Save a model with its search, to serve without qhg.",
+    "ratings sheet": "Write blinded sheets for people to rate headlines in.",
+    "ratings report": "Read the filled sheets into a table.",
+    "abtest": "Read the clicks of an A/B test.",
 }
 _HELP_FLAGS = {"-h", "--help", "--helpfull", "--helpshort"}
 _INTERRUPTED = 130
@@ -27,6 +31,9 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name == "ratings":
+        action, *arguments = arguments or ["--help"]
+        name = action if action in _HELP_FLAGS else f"{name} {action}"
     if name in {*_HELP_FLAGS, "help", "--version"}:
         print(f"qhg {qhg.__version__}" if name == "--version" else _usage())
         return 0
@@ -50,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(name: str, arguments: list[str]) -> None:
     if name not in COMMANDS:
         raise InputError(f"Unknown command {name!r}. Choose from: {', '.join(COMMANDS)}.")
-    command = importlib.import_module(f"qhg.cli.{name}")
+    command = importlib.import_module(f"qhg.cli.{name.replace(' ', '_')}")
     flags = absl_flags.FlagValues()
     command.define(flags)
     if _HELP_FLAGS.intersection(arguments):
@@ -67,7 +74,7 @@ def _run(name: str, arguments: list[str]) -> None:
 
 
 def _usage() -> str:
-    listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:<16}{summary}" for name, summary in COMMANDS.items())
     return f"Usage: qhg COMMAND [flags]\n\n{listing}\n\nRun `qhg COMMAND --help` for its flags."
 
 

@@ -93,9 +93,22 @@ def _write_csv(table: Sequence[Sequence[Any]], path: str | None) -> None:
         csv.writer(stream, delimiter=delimiter).writerows(guarded)
 
 
+def storable(text: str) -> str:
+    """Without the characters that XLSX cannot hold."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    text = text.encode(errors="replace").decode().translate({0xFFFE: None, 0xFFFF: None})
+    return str(ILLEGAL_CHARACTERS_RE.sub(" ", text))
+
+
+def set_text(cell: Any, text: str) -> None:
+    """Fills a workbook's cell so that it stays text, even after an edit."""
+    cell.value = storable(text)
+    cell.data_type, cell.quotePrefix = "s", _looks_like_formula(text)
+
+
 def _write_workbook(table: Sequence[Sequence[Any]], path: str) -> None:
     import openpyxl  # Takes a noticeable moment to import, and most runs never need it.
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     workbook, cut = openpyxl.Workbook(), 0
     for row, values in enumerate(table, start=1):
@@ -103,11 +116,7 @@ def _write_workbook(table: Sequence[Sequence[Any]], path: str) -> None:
             cell = workbook.worksheets[0].cell(row, column)
             if isinstance(value, str):
                 cut += len(value) > _XLSX_CELL_CHARACTERS
-                storable = (
-                    value.encode(errors="replace").decode().translate({0xFFFE: None, 0xFFFF: None})
-                )
-                cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", storable)
-                cell.data_type, cell.quotePrefix = "s", _looks_like_formula(value)
+                set_text(cell, value)
             else:
                 cell.value = value
     if cut:

@@ -1,6 +1,7 @@
 """An article made ready for a model, or refused with the reason."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
@@ -60,6 +61,15 @@ class Article:
             # Every typed word keeps its case, so none of them may open the line.
             return Casing("\n".join([" ".join(["_", *typed]), self.cased]), usual)
         return str
+
+    def window(self, max_words: int) -> list[list[str]]:
+        """The sentences that a model reads. Each one's `<eos>` counts as a word."""
+        starts = itertools.accumulate((len(words) + 1 for words in self.sentences), initial=0)
+        return [
+            words[: max_words - at]
+            for words, at in zip(self.sentences, starts, strict=False)
+            if at < max_words
+        ]
 
     @property
     def length(self) -> int:

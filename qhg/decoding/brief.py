@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 import re
 from collections.abc import Callable, Sequence
 
@@ -22,12 +21,17 @@ from qhg.decoding.rules import MALFORMED
 from qhg.text.english import capitalised
 from qhg.text.language import simplified
 from qhg.text.languages import ENGLISH
-from qhg.text.vocabulary import Vocabulary
+from qhg.text.vocabulary import Style, Vocabulary
 
 _STUTTERS = {
     "zh": re.compile(r"([^\W\d_]{2,})\W?\1"),
     "en": re.compile(r"\b([^\W\d_]{2,}(?: \w+)*) \1\b"),
 }
+
+
+def usual_limit(style: Style, given: Sequence[str] = ()) -> int:
+    """The characters allowed where the user sets no limit."""
+    return min(round(2 * style.mean_characters) + 10 + sum(map(len, given)), MAX_CHARACTERS)
 
 
 class Brief:
@@ -52,20 +56,14 @@ class Brief:
         self.controls = controls
         given = [controls.prefix, *controls.must_include]
         self.evidence = Evidence(article.sentences, given, language)
-        starts = itertools.accumulate((len(words) + 1 for words in article.sentences), initial=0)
-        self._read = [
-            words[: max_words - at]
-            for words, at in zip(article.sentences, starts, strict=False)
-            if at < max_words
-        ]
+        self._read = article.window(max_words)
         self._keywords = find_keywords(self._read, vocabulary) if controls.rerank else {}
         self.quotations = (
             find_quotations(self._read, self._keywords)
             if controls.rerank and self.style.asks_question
             else []
         )
-        roomy = round(2 * self.style.mean_characters) + 10 + sum(map(len, given))
-        self.max_characters = controls.max_characters or min(roomy, MAX_CHARACTERS)
+        self.max_characters = controls.max_characters or usual_limit(self.style, given)
 
     def read(
         self,

@@ -10,7 +10,8 @@ from qhg.text.word_classes import NAMES
 
 # 一 is left out: it is far more often "a" than a count.
 CHINESE_NUMBER = re.compile("[两二三四五六七八九十百千万亿半]+")
-_NUMBER = re.compile(r"((?<![\w%-])[-−])?(\d+(?:[.,]\d+)*)([%‰]|[多余]?[百千]?[万亿]+)?", re.ASCII)
+DIGITS, NUMBER_UNIT = r"\d+(?:[.,]\d+)*", "[%‰]|[多余]?[百千]?[万亿]+"
+_NUMBER = re.compile(rf"((?<![\w%-])[-−])?({DIGITS})({NUMBER_UNIT})?", re.ASCII)
 # A word that this share of all headlines add to their article (影响, 原因) frames the question.
 _FRAMING_SHARE = 1 / 1000
 _FRAMING_MIN_COUNT = 3

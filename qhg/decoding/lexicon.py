@@ -24,13 +24,14 @@ from qhg.text.vocabulary import EOS_ID, MARKERS, Vocabulary
 from qhg.text.word_classes import NAMES, PARTICLES, WordClass
 
 EXCLUDED = -1
+UNIT_ENDINGS = tuple("年月日天岁元倍人名家")
 _KIND_OF_BRACKET = {
     bracket: sign * kind
     for kind, pair in enumerate(BRACKETS.items(), start=1)
     for sign, bracket in zip((1, -1), pair, strict=True)
 }
 # Straight quotes cannot be paired. The rest end a sentence, or belong to a page's layout.
-_NEVER_WRITTEN = re.compile(r"""\W*["'。；;?|｜丨…<>\\]\W*|0\d|[①-⑳]""")
+NEVER_WRITTEN = re.compile(r"""\W*["'。；;?|｜丨…<>\\]\W*|0\d|[①-⑳]""")
 
 
 class Flag(enum.IntFlag):
@@ -188,7 +189,7 @@ def spelling_of(word: str, language: Language) -> tuple[int, int, int]:
     kind, bracket = language.word_class(word), _KIND_OF_BRACKET.get(word, 0)
     holds = {
         Flag.BANNED: word == language.full_stop
-        or bool(_NEVER_WRITTEN.fullmatch(word))
+        or bool(NEVER_WRITTEN.fullmatch(word))
         and word != language.question_mark,
         Flag.MARK: word in CLAUSE_MARKS,
         Flag.PARTICLE: word in PARTICLES,
@@ -207,7 +208,7 @@ def spelling_of(word: str, language: Language) -> tuple[int, int, int]:
 def _is_unit(word: str, language: Language) -> bool:
     return (
         language.word_class(word) == WordClass.QUANTITY
-        or word.endswith(tuple("年月日天岁元倍人名家"))
+        or word.endswith(UNIT_ENDINGS)
         and len(word) < 3
     )
 

@@ -94,14 +94,31 @@ class PairScores:
 
     def sentence_bleus(self) -> dict[str, np.ndarray]:
         """Corpus BLEU is no mean over pairs, so a paired test takes each one's smoothed BLEU."""
-        pairs = [
-            (" ".join(a), [" ".join(b)]) for a, b in zip(self._written, self._wanted, strict=True)
-        ]
         return {
-            name: np.array([metric.sentence_score(*pair).score for pair in pairs])
+            name: np.array([score.score for score in self._sentence_scores(order)])
             for order, name in enumerate(BLEUS, start=1)
-            for metric in [BLEU(tokenize="none", max_ngram_order=order, effective_order=True)]
         }
+
+    def bleu_counts(self) -> np.ndarray:
+        """Each pair's lengths, matches and n-grams. `corpus_bleus` takes their sums."""
+        scores = self._sentence_scores(len(BLEUS))
+        return np.array([[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores])
+
+    @staticmethod
+    def corpus_bleus(counts: np.ndarray) -> list[float]:
+        parts = (part.tolist() for part in np.split(counts, [2, -len(BLEUS)]))
+        (length, wanted), matched, written = parts
+        return [
+            BLEU.compute_bleu(matched, written, length, wanted, "exp", max_ngram_order=order).score
+            for order in range(1, len(BLEUS) + 1)
+        ]
+
+    def _sentence_scores(self, order: int) -> list[Any]:
+        metric = BLEU(tokenize="none", max_ngram_order=order, effective_order=True)
+        return [
+            metric.sentence_score(" ".join(written), [" ".join(wanted)])
+            for written, wanted in zip(self._written, self._wanted, strict=True)
+        ]
 
     def _tokenize(self, texts: Iterable[str], role: str) -> list[Tokens]:
         split = self._language.segment if self._language is ENGLISH else jieba_words

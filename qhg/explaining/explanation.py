@@ -85,8 +85,7 @@ class Explanation:
             for sentence, words in enumerate(article.sentences[: len(outputs["importance"])])
             for word in range(len(words) + 1)
         ][:max_words]
-        sentences = [words[:] for words in article.sentences[: places[-1].sentence + 1]]
-        del sentences[-1][places[-1].word + 1 :]
+        sentences = article.window(max_words)
         positions_of: dict[str, list[int]] = {}
         for position, (sentence, word) in enumerate(places):
             if word < len(sentences[sentence]):

@@ -1,8 +1,9 @@
-"""The colours and the font that the page and the picture share."""
+"""The colours and the font that the page and the pictures share."""
 
 import functools
 import io
 from pathlib import Path
+from typing import Any
 
 from fontTools import subset
 from fontTools.ttLib import TTFont
@@ -28,6 +29,13 @@ def _drawable() -> frozenset[int]:
 def drawable(text: str) -> str:
     """Replaces what the font lacks, such as emoji."""
     return "".join(each if ord(each) in _drawable() or each == "\n" else "□" for each in text)
+
+
+def font(size: float) -> dict[str, Any]:
+    """For Matplotlib, which would read a user's text between two dollar signs as mathematics."""
+    from matplotlib.font_manager import FontProperties  # Slow to import, and no page needs it.
+
+    return {"fontproperties": FontProperties(fname=FONT_FILE, size=size), "parse_math": False}
 
 
 def web_font(text: str) -> bytes:

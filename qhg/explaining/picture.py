@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
 from qhg.explaining import look
@@ -30,7 +29,7 @@ def draw(explanation: Explanation) -> Figure:
     widths = [_TEXT_INCHES, _BAR_INCHES, _RANK_INCHES, heat_inches]
     figure = Figure((sum(widths) + 1.2, _ROW_INCHES * len(shown) + 2.4), layout="constrained")
     text, bars, ranks, heat = figure.subplots(1, 4, sharey=True, width_ratios=widths)
-    figure.suptitle(look.drawable(explanation.headline), **_font(15))
+    figure.suptitle(look.drawable(explanation.headline), **look.font(15))
     _draw_sentences(text, explanation, shown)
     _draw_importance(bars, explanation.importance[shown])
     _draw_ranks(ranks, explanation.ranks, shown)
@@ -51,8 +50,8 @@ def _draw_sentences(axes: Axes, explanation: Explanation, shown: np.ndarray) -> 
         sentence = language.join(explanation.sentences[index])
         lines = textwrap.wrap(sentence, _LINE_CHARACTERS[language.code])
         text = "\n".join(lines[:_LINES]) + "…" * (len(lines) > _LINES)
-        axes.text(0.03, row, str(index + 1), ha="right", va="center", color="gray", **_font(9))
-        axes.text(0.05, row, look.drawable(text), va="center", linespacing=1.1, **_font(9))
+        axes.text(0.03, row, str(index + 1), ha="right", va="center", color="gray", **look.font(9))
+        axes.text(0.05, row, look.drawable(text), va="center", linespacing=1.1, **look.font(9))
 
 
 def _draw_importance(axes: Axes, importance: np.ndarray) -> None:
@@ -86,7 +85,7 @@ def _draw_attention(axes: Axes, explanation: Explanation, shown: np.ndarray) -> 
     # Chinese stands upright in a column; Latin letters and digits turn on their side.
     upright = [not any(map(str.isascii, origin.word)) for origin in words]
     texts = ["\n".join(o.word) if up else o.word for o, up in zip(words, upright, strict=True)]
-    labels = axes.set_xticklabels([look.drawable(text) for text in texts], **_font(10))
+    labels = axes.set_xticklabels([look.drawable(text) for text in texts], **look.font(10))
     for column, (label, origin) in enumerate(zip(labels, words, strict=True)):
         label.set(color=look.SIDE_COLOURS[origin.side], rotation=0 if upright[column] else 90)
         if origin.source and origin.source.sentence in shown:
@@ -96,8 +95,3 @@ def _draw_attention(axes: Axes, explanation: Explanation, shown: np.ndarray) -> 
 
 def _key(label: str, marker: str, colour: str) -> Line2D:
     return Line2D([], [], linestyle="", marker=marker, color=colour, label=label)
-
-
-def _font(size: float) -> dict[str, Any]:
-    """Between two dollar signs, Matplotlib would read an article's text as mathematics."""
-    return {"fontproperties": FontProperties(fname=look.FONT_FILE, size=size), "parse_math": False}

@@ -38,7 +38,7 @@ _OPENING_QUOTE = re.compile(r'(?:^|(?<=[\s(\[—]))"(?=\S)')
 _NARROW = str.maketrans("，：；！？", ",:;!?")
 _STOPS = frozenset(".!?")
 _CLOSERS = frozenset(BRACKETS.values())
-_HUGGING = _CLOSERS | {*".,;:!?%'…", "'s", "'S", "..."}
+HUGGING = _CLOSERS | {*".,;:!?%'…", "'s", "'S", "..."}
 _LEAST_LATIN_SHARE = 0.5
 
 
@@ -83,7 +83,7 @@ def cased_sentences(text: str) -> Iterator[list[str]]:
 def _ends_sentence(words: Sequence[str], at: int) -> bool:
     """Whether one ends before `words[at]`."""
     last = words[at - 1] if words[at - 1] not in _CLOSERS or at < 2 else words[at - 2]
-    if last[-1] not in _STOPS or words[at] in _HUGGING:
+    if last[-1] not in _STOPS or words[at] in HUGGING:
         return False
     following = words[at + 1] if words[at] in BRACKETS and at + 1 < len(words) else words[at]
     if last in _STOPS:
@@ -93,7 +93,7 @@ def _ends_sentence(words: Sequence[str], at: int) -> bool:
 
 
 def needs_space(left: str, right: str) -> bool:
-    return left not in BRACKETS and right not in _HUGGING
+    return left not in BRACKETS and right not in HUGGING
 
 
 def word_class(word: str) -> WordClass:

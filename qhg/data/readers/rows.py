@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -11,6 +12,10 @@ from qhg.errors import InputError
 _REPORTED_ROWS = 100
 # A table's second column of the same name is read as "name (2)".
 _NOT_PART_OF_NAME = re.compile(r" \(\d+\)$|[\s\ufeff\u200b:：]")
+_NUMBER = re.compile(r"\d+(\.\d*)?([eE]\+?\d+)?")
+_GROUPED = re.compile(r"\d{1,3}([, '’]\d{3})+")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
+_LARGEST_COUNT = 10**15
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +34,7 @@ class Column:
 
     role: str
     tiers: tuple[tuple[str, ...], ...]
+    has_flag: bool = True
 
     @classmethod
     def called(cls, name: str, role: str) -> Self:
@@ -55,7 +61,8 @@ class Column:
             if any(row.fields[name] != row.fields[filled[0]] for name in filled):
                 raise InputError(
                     f"{row.where}: {' and '.join(map(repr, filled))} could each be the "
-                    f"{self.role}. Rename one, or choose with --{self.role}_column."
+                    f"{self.role}. Rename one"
+                    + (f", or choose with --{self.role}_column." if self.has_flag else ".")
                 )
             if filled:
                 return filled[0]
@@ -64,8 +71,8 @@ class Column:
     def missing(self, where: str, present: Iterable[Any]) -> InputError:
         listed = ", ".join(str(name)[:30] for name in list(present)[:12]) or "none"
         return InputError(
-            f"{where}: no {self.role} column (looked for {', '.join(self.names)}; found {listed}). "
-            f"Name it with --{self.role}_column."
+            f"{where}: no {self.role} column (looked for {', '.join(self.names)}; found {listed})."
+            + f" Name it with --{self.role}_column." * self.has_flag
         )
 
 
@@ -105,6 +112,18 @@ class Row:
         if isinstance(value, list | tuple | dict | bytes):
             raise BadRow(f"the {column.role} is not text")
         return "" if value is None or value != value else str(value).strip()
+
+    def count(self, column: Column) -> int:
+        """A whole number, as people and spreadsheets write one: 1200, 1,200, 1200.0 or 1.2E+3."""
+        typed = unicodedata.normalize("NFKC", self.text(column))
+        if _DOTTED_THOUSANDS.fullmatch(typed):
+            raise BadRow(f"{column.role} {typed} is ambiguous; write it with no full stop")
+        digits = re.sub(r"\D", "", typed) if _GROUPED.fullmatch(typed) else typed
+        if not _NUMBER.fullmatch(digits) or not float(digits).is_integer():
+            raise BadRow(f"{column.role} must be a whole number, 0 or more, not {typed[:20]!r}")
+        if float(digits) > _LARGEST_COUNT:
+            raise BadRow(f"{column.role} is over the limit of {_LARGEST_COUNT:,}")
+        return int(float(digits))
 
 
 class BadRows:

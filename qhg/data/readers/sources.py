@@ -163,6 +163,8 @@ class _Reader:
 
     def _plain_format(self, head: Sequence[str], in_folder: bool) -> str:
         roles = {column.role for column in self.columns}
+        if len(roles) > 1 and "article" not in roles:
+            return "csv"
         if not {"article", "headline"} <= roles:
             return "text" if "article" in roles else "lines"
         if any("\t\t" in line.strip() for line in head):

@@ -1,0 +1,55 @@
+"""The key to a rating study: which system wrote the headline behind each code."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from qhg.errors import InputError
+from qhg.files import PathLike, check_format_version, write_json
+
+FORMAT_VERSION = 1
+KEY_FILE = "key.json"
+SHEETS_FOLDER = "sheets"
+
+SCALES = ("naturalness", "difficulty")
+MEASURES = (*SCALES, "rank")
+BEST_SCORE = 5
+
+
+class Item(NamedTuple):
+    """One row of one rater's sheet. `article` counts the input's rows from 1."""
+
+    rater: str
+    article: int
+    system: str
+    headline: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Key:
+    """`items` is by code. No two raters share a code, so a sheet's name does not matter."""
+
+    systems: list[str]
+    items: dict[str, Item]
+
+    def highest(self, measure: str) -> int:
+        return BEST_SCORE if measure in SCALES else len(self.systems)
+
+    def save(self, path: PathLike) -> None:
+        items = {code: item._asdict() for code, item in self.items.items()}
+        write_json(
+            path, {"format_version": FORMAT_VERSION, "systems": self.systems, "items": items}
+        )
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        content = Path(path).read_bytes()
+        try:
+            stored = json.loads(content)
+            check_format_version(stored, FORMAT_VERSION, str(path))
+            return cls(stored["systems"], {c: Item(**item) for c, item in stored["items"].items()})
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{path} is damaged, or is not a key to rating sheets.") from error
