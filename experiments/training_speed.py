@@ -13,6 +13,7 @@ from absl import app, flags
 import qhg
 from qhg.data.batches import Batches
 from qhg.data.encoding import ExampleEncoder
+from qhg.training import recipe
 from qhg.training.optimizer import FusedAdam
 from qhg.training.settings import MODELS, PRESETS, TrainingSettings
 
@@ -26,7 +27,7 @@ def main(_: list[str]) -> None:
     settings = TrainingSettings(model=_MODEL.value, preset=_PRESET.value).resolved()
     assert settings.batch_size
     corpus = qhg.Corpus.load(_DATA_DIR.value)
-    model = qhg.DASeq2Seq(corpus.vocabulary, **settings.model_arguments())
+    model = recipe.new_model(corpus, settings)
     model.compile(optimizer=FusedAdam(global_clipnorm=5.0))
     pairs = itertools.islice(corpus.pairs("train"), 100 * settings.batch_size)
     batches = Batches(

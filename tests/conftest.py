@@ -8,6 +8,8 @@ import hypothesis
 import pytest
 
 import qhg
+from qhg.cli import common
+from qhg.cli.main import main
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -69,6 +71,23 @@ def model(request):
 @pytest.fixture(scope="session")
 def bundled():
     return qhg.load()
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch, request):
+    """Runs a command in this process; returns its status, its output and its notes."""
+    load_model = common.load_model
+    monkeypatch.setattr(
+        common,
+        "load_model",
+        lambda at: request.getfixturevalue("bundled") if at == "bundled" else load_model(at),
+    )
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        return main(line.split()), *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

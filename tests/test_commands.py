@@ -8,23 +8,12 @@ import openpyxl
 import pytest
 from conftest import SAMPLE
 
-from qhg.cli import common
-from qhg.cli.main import COMMANDS, main
+from qhg.cli.main import COMMANDS
 
 
 @pytest.fixture
-def qhg(capsys, tmp_path, monkeypatch, bundled):
-    """Runs a command in this process; returns its status, its output and its notes."""
-    load_model = common.load_model
-    monkeypatch.setattr(
-        common, "load_model", lambda at: bundled if at == "bundled" else load_model(at)
-    )
-    monkeypatch.chdir(tmp_path)
-
-    def run(command):
-        return main(command.split()), *capsys.readouterr()
-
-    return run
+def qhg(command):
+    return command
 
 
 def write_records(name, records):
@@ -63,14 +52,14 @@ def test_standard_input_gives_one_headline_and_no_noise(python, bundled, article
     assert (finished.stdout, finished.stderr) == (bundled.generate(articles[0]) + "\n", "")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help(qhg, command):
-    status, text, _ = qhg(f"{command} --help")
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help(qhg, name):
+    status, text, _ = qhg(f"{name} --help")
     assert status == 0 and "--flagfile" in text
 
 
 @pytest.mark.parametrize(
-    ("command", "message"),
+    ("line", "message"),
     [
         ("prepare --input=absent.jsonl --output_dir=out", "absent.jsonl: No such file"),
         ("prepare --input=empty.jsonl --output_dir=out", "empty.jsonl has no usable pairs"),
@@ -93,17 +82,24 @@ def test_help(qhg, command):
         ("generate a.txt", "Unexpected argument"),
         ("explain --input=a.txt --output=out.pdf", ".html or .png"),
         ("evaluate --references=a.txt --predictions=english.txt", "1 references but 2 predictions"),
+        ("export --model_dir=bare --output=out", "no trained model at bare"),
+        ("export --output=a.txt", "a.txt exists"),
+        ("export --output=out --beam_size=0", "beam_size must be"),
+        ("ratings grade", "Unknown command"),
+        ("ratings report --key=a.txt", "not a key"),
+        ("ratings sheet --input=a.txt --systems=a.txt --output_dir=out", "takes name=value"),
+        ("abtest --input=a.txt", "no article_id column"),
         ("write", "Unknown command"),
     ],
 )
-def test_a_mistake_gives_one_message_and_writes_nothing(qhg, pairs, tmp_path, command, message):
+def test_a_mistake_gives_one_message_and_writes_nothing(qhg, pairs, tmp_path, line, message):
     Path("bare").mkdir()
     Path("empty.jsonl").touch()
     Path("a.txt").write_text(pairs[0]["article"], "utf-8")
     Path("english.txt").write_text("The city raised ferry fares.\nRiders left.")
     Path("broken.jsonl").write_text(json.dumps(pairs[0]) + "\n{broken\n")
     before = sorted(tmp_path.rglob("*"))
-    status, output, notes = qhg(command)
+    status, output, notes = qhg(line)
     assert (status, output) == (1, "")
     assert message in notes and notes.count("\n") == 1
     assert sorted(tmp_path.rglob("*")) == before

@@ -150,7 +150,7 @@ from absl import flags
 import qhg
 importlib.reload(qhg)
 qhg.prepare, qhg.evaluate, qhg.Corpus, qhg.Controls
-for command in "prepare train generate evaluate explain".split():
+for command in "prepare train generate evaluate explain export abtest ratings_sheet".split():
     importlib.reload(importlib.import_module("qhg.cli." + command))
 definers = [name for name in flags.FLAGS.flags_by_module_dict() if "qhg" in name]
 print(definers, "tensorflow" in sys.modules)

@@ -115,6 +115,16 @@ def test_resuming_with_other_flags_or_another_corpus_is_refused(corpus, finished
         qhg.train(qhg.prepare(pairs, output_dir=tmp_path), finished, learning_rate=0.2, **SETTINGS)
 
 
+@pytest.mark.parametrize("label", [{}, {"kind": "rare"}])
+def test_dev_pairs_of_a_style_that_training_lacks_count_as_the_default(pairs, label, tmp_path):
+    dev = [{"article": pair["article"], "headline": pair["headline"]} for pair in pairs[:2]]
+    odd, plain = (
+        qhg.prepare(pairs[2:], dev=[pair | kind for pair in dev], output_dir=tmp_path / name)
+        for name, kind in (("odd", label), ("plain", {"kind": "editor"}))
+    )
+    np.testing.assert_equal(*(list(c.dataset("dev").as_numpy_iterator()) for c in (odd, plain)))
+
+
 def test_a_second_trainer_is_refused(corpus, tmp_path):
     with filelock.FileLock(tmp_path / ".lock"), pytest.raises(qhg.InputError, match="Another run"):
         qhg.train(corpus, tmp_path, **SETTINGS)

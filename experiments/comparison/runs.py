@@ -91,7 +91,7 @@ def articles_to_test(corpus: Corpus) -> Iterable[Article]:
     is_english = corpus.vocabulary.text is ENGLISH
     for pair in corpus.pairs("test"):
         cased = ENGLISH.clean(pair.article) if is_english else None
-        yield Article(pair.sentences, pair.style, cased=cased)
+        yield Article(pair.sentences, corpus.vocabulary.find_style(pair.style), cased=cased)
 
 
 def finish_all(runs: Sequence[Run], jobs: int) -> None:

@@ -4,8 +4,10 @@ A flag with no default takes the preset's value.
 """
 
 import dataclasses
+import logging
 import os
 import platform
+import sys
 import typing
 from collections.abc import Container
 
@@ -14,6 +16,8 @@ from absl.flags import FlagValues
 from qhg.cli import common
 from qhg.data.corpus import Corpus
 from qhg.training.settings import TrainingSettings
+
+_log = logging.getLogger(__name__)
 
 
 def define(flags: FlagValues) -> None:
@@ -49,7 +53,14 @@ def run(flags: FlagValues) -> None:
     corpus = Corpus.load(flags.data_dir)
     prefer_fast_kernels()
     common.start_backend(flags.backend)
+    from qhg.training.cluster import LostWorker
     from qhg.training.run import train
 
-    train(corpus, flags.model_dir, **settings)
+    try:
+        train(corpus, flags.model_dir, **settings)
+    except LostWorker as error:
+        _log.warning("%s Waiting for it.", error)
+        # TensorFlow cannot join a cluster twice in one process.
+        given = flags.flags_into_string().splitlines()
+        os.execv(sys.executable, [sys.executable, "-m", "qhg", "train", *filter(None, given)])
     print(f"The model is in {flags.model_dir}. Try `qhg generate --model_dir={flags.model_dir}`.")

@@ -109,6 +109,8 @@ class Corpus:
         from qhg.data.batches import Batches  # Imports Keras, which `prepare` never needs.
 
         encoder = ExampleEncoder(vocabulary or self.vocabulary, max_words)
+        for style in self.vocabulary.style_names:
+            encoder.vocabulary.style_id(style)  # Refuses a vocabulary that lacks it.
         shuffle = split == "train" if shuffle is None else shuffle
         encoded = self.encoded(split, encoder)
         batches = Batches(encoded, encoder, batch_size, fixed_shapes=fixed_shapes)

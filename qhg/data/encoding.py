@@ -55,8 +55,9 @@ class ExampleEncoder:
         return self._encode_article(marked_words(sentences), style)[0]
 
     def pair(self, pair: Pair) -> Example:
+        """A style that no training pair had, as a dev pair's may be, counts as the default."""
         article = marked_words(pair.sentences)
-        example, slots = self._encode_article(article, pair.style)
+        example, slots = self._encode_article(article, self.vocabulary.find_style(pair.style))
         traits = Traits.of(pair.headline_words, article[: self.max_words], self.vocabulary)
         words = [*pair.headline_words, _EOS]
         return example | {

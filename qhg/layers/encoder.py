@@ -83,7 +83,7 @@ class HierarchicalEncoder(keras.Layer):
         training: bool = False,
         sentences: int | None = None,
     ) -> dict[str, Tensor]:
-        starts, ends, sentence_words = self._find_sentences(word_ids, sentences)
+        starts, ends, sentence_words = self.find_sentences(word_ids, sentences)
         lanes = ops.transpose(word_vectors, (1, 0, 2))  # [words, batch, dim]
         is_word = ops.transpose(word_ids != PAD_ID)
         forward = self.word_forward(lanes, ops.transpose(starts), is_word)
@@ -115,7 +115,8 @@ class HierarchicalEncoder(keras.Layer):
             ),
         }
 
-    def _find_sentences(self, word_ids: Tensor, room: int | None) -> tuple[Tensor, Tensor, Tensor]:
+    def find_sentences(self, word_ids: Tensor, room: int | None = None) -> tuple[Tensor, ...]:
+        """Where sentences start and where they end [batch, words], and `sentence_words`."""
         following = ops.pad(word_ids[:, 1:], [(0, 0), (0, 1)])
         real = word_ids != PAD_ID
         ends = real & (

@@ -37,21 +37,29 @@ class TracedOnce(keras.Model):
     def make_train_function(self, force: bool = False) -> None:
         if force or self.train_function is None:
             super().make_train_function(force)
-            self.train_function = self._drawing_inside(self.train_function)
+            self.train_function = self._drawing_inside(self.train_function, self.train_step)
 
     def make_test_function(self, force: bool = False) -> None:
         if force or self.test_function is None:
             super().make_test_function(force)
-            self.test_function = self._drawing_inside(self.test_function)
+            self.test_function = self._drawing_inside(self.test_function, self.test_step)
 
-    def _drawing_inside(self, stock: Any) -> StepFunction:
+    def _drawing_inside(self, stock: Any, step: StepFunction) -> StepFunction:
         if keras.backend.backend() != "tensorflow":
             return stock
         import tensorflow as tf
 
         if self.run_eagerly or self.steps_per_execution > 1:
             return stock
-        traced = tf.function(lambda iterator: stock([iterator.get_next()]), autograph=False)
+
+        def draw_and_step(iterator: Any) -> Any:
+            if not isinstance(iterator, tf.distribute.DistributedIterator):
+                return stock([iterator.get_next()])
+            # Keras's own way of joining the replicas' logs fails on several workers.
+            self.distribute_strategy.run(step, (iterator.get_next(),))
+            return self.get_metrics_result()
+
+        traced = tf.function(draw_and_step, autograph=False)
         iterators = (tf.data.Iterator, tf.distribute.DistributedIterator)
         return lambda source: (traced if isinstance(source, iterators) else stock)(source)
 

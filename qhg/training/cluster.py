@@ -3,12 +3,17 @@
 import contextlib
 import json
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import keras
 
 from qhg.data.batches import Batches, Dataset
 from qhg.errors import InputError
+
+
+class LostWorker(ConnectionError):
+    """Another worker died. This process must start again, and resumes once all are back."""
 
 
 class Cluster:
@@ -45,6 +50,19 @@ class Cluster:
 
     def scope(self) -> contextlib.AbstractContextManager:
         return self._strategy.scope() if self._strategy else contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """Turns the errors of a broken connection into `LostWorker`."""
+        broken: tuple[type[Exception], ...] = ()
+        if self._agree:
+            from tensorflow import errors
+
+            broken = (errors.UnavailableError, errors.AbortedError, errors.CancelledError)
+        try:
+            yield
+        except broken as error:
+            raise LostWorker("A worker was lost.") from error
 
     def any(self, wish: bool) -> bool:
         """Whether any worker wishes it. Each waits here for all the others."""

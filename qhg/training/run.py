@@ -51,7 +51,8 @@ def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> An
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     directory = Path(model_dir)
     cluster = Cluster(resolved.strategy)
-    with _sole_trainer(directory) if cluster.is_chief else contextlib.nullcontext():
+    lock = _sole_trainer(directory) if cluster.is_chief else contextlib.nullcontext()
+    with lock, cluster.watching():
         _Run(corpus, directory, resolved, cluster).finish()
     return load(directory)
 
@@ -223,7 +224,8 @@ class _Run:
         board.write_evaluation(self._directory / "logs", self._step(), figures, samples, headlines)
 
     def _sample_headlines(self, pairs: Sequence[Pair]) -> list[str]:
-        articles = [Article(pair.sentences, pair.style) for pair in pairs]
+        known = self._model.vocabulary.find_style
+        articles = [Article(pair.sentences, known(pair.style)) for pair in pairs]
         written = self._model.writer.write(articles, 1, Controls(), len(articles))
         return [found[0].text if found else "" for found in written]
 
@@ -231,7 +233,7 @@ class _Run:
         return self._cluster.any(bool(self._stop.signal) or time.monotonic() >= self._deadline)
 
     def _step(self) -> int:
-        return int(self._model.optimizer.iterations)
+        return int(self._model.optimizer.iterations.numpy())
 
     def _variables(self) -> list[Any]:
         """The weights, dropout's random state and Adam's moments."""
