@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -83,6 +84,9 @@ def command(capsys, tmp_path, monkeypatch, request):
         lambda at: request.getfixturevalue("bundled") if at == "bundled" else load_model(at),
     )
     monkeypatch.chdir(tmp_path)
+    # The command points the log at a stream that closes with this test.
+    monkeypatch.setattr(logging.getLogger("qhg"), "handlers", [])
+    monkeypatch.setattr(logging.getLogger("qhg"), "propagate", True)
 
     def run(line):
         return main(line.split()), *capsys.readouterr()

@@ -10,12 +10,10 @@ import numpy as np
 
 import qhg
 
-# The last of each epoch's batches has one row.
 SETTINGS = {
     "preset": "tiny",
     "embedding_dim": 8,
     "hidden_dim": 6,
-    "batch_size": 13,
     "dropout": 0,
     "traits": False,
     "word2vec_epochs": 0,
@@ -28,15 +26,14 @@ import sys, keras, numpy as np, tensorflow as tf, qhg
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 corpus, found = qhg.Corpus.load(sys.argv[1]), []
-batches = sorted(corpus.dataset("train", 13), key=lambda batch: -len(batch["style"]))
-assert [len(batch["style"]) for batch in batches] == [13, 13, 13, 1]
+batches = [next(iter(corpus.dataset("train", size))) for size in (13, 1)]
 spec = corpus.dataset("train").element_spec
 for strategy in tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]):
     with strategy.scope():
         keras.utils.set_random_seed(0)
         model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=8, hidden_dim=6, dropout=0)
         model.compile(optimizer=keras.optimizers.SGD(1.0, global_clipnorm=0.1))
-    steps = tf.data.Dataset.from_generator(lambda: batches[2:], output_signature=spec)
+    steps = tf.data.Dataset.from_generator(lambda: batches, output_signature=spec)
     loss = model.fit(steps, steps_per_epoch=2, verbose=0).history["perplexity"]
     found.append(np.concatenate([np.log(loss), *map(np.ravel, model.get_weights())]))
 np.save("found.npy", found)
@@ -46,11 +43,12 @@ WORKER = """
 import os, sys, numpy as np
 from qhg.cli.main import main
 from qhg.training import run
+run._Run._write_board = lambda self, figures: None
 usual = run._Run._save
 def save(self):
     usual(self)
     np.save(sys.argv[1], np.concatenate([np.ravel(w) for w in self._model.get_weights()]))
-    if sys.argv[1] == "doomed" and self._step() == 6:
+    if sys.argv[1] == "doomed" and self._step() == 3:
         os.kill(os.getpid(), 9)
 run._Run._save = save
 sys.exit(main(sys.argv[2:]))
@@ -76,8 +74,10 @@ def weights_in(directory, count):
 
 
 def test_two_workers_equal_one_although_one_is_killed(corpus, tmp_path, monkeypatch):
+    # Each epoch has a batch of one row, which leaves one worker none.
+    settings = SETTINGS | {"batch_size": corpus.size("train") - 1}
     cluster, started = {"worker": [free_address(), free_address()]}, []
-    flags = [f"--{name}={value}" for name, value in SETTINGS.items()]
+    flags = [f"--{name}={value}" for name, value in settings.items()]
     flags += [f"--data_dir={corpus.directory}", "--model_dir=two", "--strategy=multi_worker"]
 
     def start(index, name):
@@ -97,7 +97,7 @@ def test_two_workers_equal_one_although_one_is_killed(corpus, tmp_path, monkeypa
             process.kill()
 
     monkeypatch.setattr("qhg.training.run._Run._write_board", lambda self, figures: None)
-    model = qhg.train(corpus, tmp_path / "one", **SETTINGS)
+    model = qhg.train(corpus, tmp_path / "one", **settings)
     one, two = (
         np.concatenate([*map(np.ravel, weights_in(tmp_path / name, len(model.weights)))])
         for name in ("one", "two")

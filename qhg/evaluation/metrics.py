@@ -106,7 +106,7 @@ class PairScores:
 
     @staticmethod
     def corpus_bleus(counts: np.ndarray) -> list[float]:
-        parts = (part.tolist() for part in np.split(counts, [2, -len(BLEUS)]))
+        parts = (part.tolist() for part in np.split(counts.astype(int), [2, -len(BLEUS)]))
         (length, wanted), matched, written = parts
         return [
             BLEU.compute_bleu(matched, written, length, wanted, "exp", max_ngram_order=order).score

@@ -1,0 +1,110 @@
+"""Significance, and the paper's comparison at the tiny size."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from absl import flags
+from absl.testing import flagsaver
+from scipy import stats
+
+import qhg
+from experiments import case_study, compare
+from experiments.comparison.runs import Run
+from experiments.comparison.systems import SYSTEMS
+from qhg.evaluation import significance
+from qhg.evaluation.metrics import PairScores
+from qhg.explaining import extractive
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_t_test_on_a_worked_example():
+    first, second = [30, 31, 34, 29, 36], [28, 30, 30, 30, 32]
+    # The differences have mean 2 and variance 4.5.
+    by_hand = 2 * stats.t.sf(2 / np.sqrt(4.5 / 5), df=4)
+    found = significance.paired_t_test(first, second)
+    assert found == pytest.approx(stats.ttest_rel(first, second).pvalue) == pytest.approx(by_hand)
+    assert significance.paired_t_test([1, 2], [0, 1]) == 0
+    assert significance.paired_t_test([1], [0]) is None
+
+
+def test_identical_systems_give_p_of_one(pairs):
+    references, leads = [p["headline"] for p in pairs], [p["article"][:20] for p in pairs]
+    found = qhg.compare(references, {"a": leads, "b": leads, "<real>": references})
+    assert set(found.rows[1]["p_values"].values()) == {1}
+    assert found.rows[1].items() >= qhg.evaluate(references, leads).items()
+    assert "100.00‡" in repr(found) and "&lt;real&gt;" in found._repr_html_()
+
+
+def test_the_bootstrap_agrees_with_scipy_and_resamples_true_corpus_bleu(pairs):
+    values = np.random.default_rng(1).exponential(size=200)
+    ours = significance.percentile_interval(significance.resampled_sums(values) / 200)
+    theirs = stats.bootstrap([values], np.mean, method="percentile", random_state=0)
+    assert ours == pytest.approx(list(theirs.confidence_interval), abs=0.02)
+
+    scores = PairScores([p["headline"] for p in pairs], [p["article"][:9] for p in pairs], "char")
+    rows = [0, 0, 3, 7, 19]
+    wanted = [scores.summary(rows)[f"bleu{order}"] for order in (1, 2, 3)]
+    assert PairScores.corpus_bleus(scores.bleu_counts()[rows].sum(axis=0)) == pytest.approx(wanted)
+
+
+def test_the_extractive_methods_on_a_worked_example():
+    sentences = [["a", "b"], ["a", "", "c"], ["b", "", "", "", "", "", "b", "d"], ["e"]]
+    assert extractive.luhn(sentences).tolist() == [2, 1, 1, 0]
+    links, walk = np.zeros((4, 4)), np.full(4, 0.25)
+    links[0, 1:3] = links[1:3, 0] = 1 / np.log(6), 1 / np.log(16)
+    links[3] = 1
+    for _ in range(200):
+        walk = 0.15 / 4 + 0.85 * walk @ (links / links.sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(extractive.textrank(sentences), walk)
+    assert extractive.ranks_of(extractive.lexrank(sentences)).tolist() == [1, 2, 3, 4]
+
+
+def run_compare(*arguments):
+    with flagsaver.flagsaver():
+        flags.FLAGS(["compare", *map(str, arguments)])
+        compare.compare()
+
+
+def test_the_whole_comparison_at_the_tiny_size(pairs, articles, tmp_path, monkeypatch):
+    held = [
+        {"article": text * 2, "headline": "这是为什么？", "kind": "editor"} for text in articles
+    ]
+    corpus = qhg.prepare(pairs, test=held, output_dir=tmp_path / "data")
+    (tmp_path / "mine.txt").write_text("这是为什么？\n" * len(held), "utf-8")
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr("qhg.training.run._Run._write_board", lambda self, figures: None)
+    arguments = [
+        "--flagfile=experiments/table3.flags",
+        *"--preset=tiny --hidden_dim=8 --embedding_dim=8 --jobs=1".split(),
+        *"--repeated=abs --repeats=2 --word2vec_epochs=1".split(),
+        f"--data_dir={corpus.directory}",
+        f"--output_dir={tmp_path}",
+    ]
+    run_compare(*arguments)
+    monkeypatch.setattr(Run, "finish", lambda self: pytest.fail("A finished run ran again."))
+    run_compare(*arguments, f"--add=mine={tmp_path / 'mine.txt'}")
+
+    rows = {
+        row["system"]: row for row in json.loads((tmp_path / "results.json").read_text("utf-8"))
+    }
+    assert list(rows) == [*list(SYSTEMS)[:13], "mine"] and len(rows["abs"]["runs"]) == 2
+    assert len({row["steps"] for row in rows.values() if "steps" in row}) == 1
+    leads = qhg.baselines.Prefix().generate([each["article"] for each in held])
+    assert rows["prefix"].items() >= qhg.evaluate(["这是为什么？"] * len(held), leads).items()
+    assert rows["mine"]["by_kind"]["editor"]["char"]["rouge2"]["f"] == 100
+    assert "(29.85)" in (tmp_path / "results.md").read_text("utf-8")
+    assert (tmp_path / "results.tex").read_text("utf-8").isascii()
+
+    study = case_study.agreement(qhg.load(tmp_path / "runs/daseq2seq_distributed-0"), corpus)
+    assert study["methods"]["Lead"]["lead"] == 100 and 0 < study["methods"]["Luhn"]["chance"] < 100
+
+
+@pytest.mark.parametrize("name", ["table3_paper", "table6", "open_questions"])
+def test_each_flag_file_plans_valid_runs(name, corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    with flagsaver.flagsaver():
+        flags.FLAGS(["compare", f"--flagfile=experiments/{name}.flags", "--word2vec_epochs=0"])
+        assert {run.system for run in compare.plan(corpus, tmp_path)} == set(flags.FLAGS.systems)
