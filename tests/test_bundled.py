@@ -1,7 +1,9 @@
 """What the shipped weights must do."""
 
+import pickle
 from importlib import resources
 
+import pandas as pd
 import pytest
 
 from qhg.text.language import simplified
@@ -58,3 +60,10 @@ def test_a_traditional_article_gets_a_traditional_headline(bundled):
     headline = bundled.generate(article, prefix="為什麼")
     assert headline.startswith("為什麼") and "地鐵" in headline
     assert simplified(headline) == bundled.generate(simplified(article), prefix="为什么")
+
+
+@pytest.mark.parametrize("rerank", [True, False])
+def test_candidates_are_plain_data(bundled, articles, rerank):
+    found = bundled.candidates(articles[0], 2, rerank=rerank)
+    assert pd.DataFrame(found).text.tolist() == [each.text for each in found]
+    assert pickle.loads(pickle.dumps(found)) == found

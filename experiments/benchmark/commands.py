@@ -68,5 +68,6 @@ def scale(corpus: Corpus) -> dict[str, Any]:
             flags = f"--input={raw}", f"--output_dir={data}", "--max_headline_words=40"
             found[f"prepare_{copies}"] = measure(*_QHG, "prepare", *flags)
             found[f"prepare_{copies}"]["pairs"] = sum(Corpus.load(data).statistics.pairs.values())
-        found[f"train_{_COPIES}"] = measure("-m", "experiments.benchmark.few_steps", data, scratch)
+        trained = measure("-m", "experiments.benchmark.few_steps", data, scratch)
+        found[f"train_{_COPIES}"] = {"peak_gib": trained["peak_gib"]}
     return found

@@ -10,6 +10,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import psutil
 import tensorflow as tf
 
 import qhg
@@ -126,6 +127,8 @@ def shapes(job: Job) -> dict[str, int]:
 
 
 if __name__ == "__main__":
+    # The padded GRU may want more than the machine has. Let it fail alone.
+    resource.setrlimit(resource.RLIMIT_DATA, (psutil.virtual_memory().available * 3 // 4, -1))
     given = json.loads(sys.argv[1])
     tasks = {task.__name__: task for task in (peak, fit, word_encoder, decode, latency, shapes)}
     result = tasks[given["task"]](given)

@@ -1,6 +1,7 @@
 """Flags and set-up that several commands share."""
 
 import dataclasses
+import gc
 import importlib.util
 import json
 import logging
@@ -172,6 +173,8 @@ def start_backend(name: str) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow would otherwise claim all of a GPU's memory at once.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    # Importing and tracing make millions of lasting objects, which Python would sweep many times.
+    gc.set_threshold(100_000)
     # Some of the notes ignore the log level, and go straight to the file descriptor.
     with open(os.devnull, "w") as nowhere, os.fdopen(os.dup(_STANDARD_ERROR), "w") as usual:
         os.dup2(nowhere.fileno(), _STANDARD_ERROR)

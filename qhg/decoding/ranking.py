@@ -82,7 +82,7 @@ def rescore(
     weights = LONG_STYLE_WEIGHTS if style.mean_characters > _LONG_STYLE_CHARACTERS else WEIGHTS
     return [
         dataclasses.replace(
-            candidate, score=sum(weights[name] * row[name] for name in row), features=row
+            candidate, score=sum(weights[name] * row[name] for name in row), features=dict(row)
         )
         for candidate, row in zip(candidates, features, strict=True)
     ]
