@@ -7,6 +7,7 @@ import pytest
 import tensorflow as tf
 
 from qhg.decoding.beam_search import NO_TOKEN, Choices, beam_search
+from qhg.decoding.search import _greatest
 
 END, STEPS = 0, 4
 # Row: the previous token, with END standing for the start too. Ending at once is likeliest.
@@ -71,3 +72,11 @@ def test_a_beam_of_one_is_greedy(table):
     while greedy[-1] != END and len(greedy) < STEPS:
         greedy.append(np.argmax(table[greedy[-1]]))
     assert search(table, 1, 1.0)[0] == (greedy if greedy[-1] == END else [])
+
+
+@pytest.mark.parametrize("size", [5, 40, 41, 700])
+def test_the_blockwise_shortlist_equals_top_k_even_among_ties(size):
+    values = np.random.default_rng(size).integers(0, 60, (2, 3, size)).astype("float32")
+    count = min(size, 12)
+    wanted = np.argsort(-values, kind="stable")[..., :count]
+    np.testing.assert_array_equal(_greatest(tf.constant(values), count), wanted)

@@ -36,7 +36,7 @@ class Hypotheses(NamedTuple):
     scores: Tensor
 
 
-Step = Callable[[Any, Tensor, Tensor], tuple[Choices, Any]]
+Step = Callable[..., tuple[Choices, Any]]
 
 
 def is_possible(scores: Tensor) -> Tensor:
@@ -53,6 +53,7 @@ def beam_search(
     max_steps: Tensor,
     end_token: int,
     length_penalty: Tensor = 1.0,
+    tells_alive: bool = False,
 ) -> Hypotheses:
     """Returns each row's finished hypotheses, scored as log probability / length ** length_penalty.
 
@@ -63,6 +64,7 @@ def beam_search(
         step: `(state, tokens so far [rows, beams, steps], time)` to at least two choices and the
             next state.
         state: nested tensors, each [rows, beams, ...].
+        tells_alive: `step` also gets which hypotheses go on [rows, beams], and may skip the rest.
     """
     empty = Hypotheses(
         tf.fill((rows, beams, max_steps), NO_TOKEN),
@@ -75,7 +77,8 @@ def beam_search(
         return (time < max_steps) & tf.reduce_any(is_possible(alive.scores))
 
     def extend(time: Tensor, alive: Hypotheses, ended: Hypotheses, state: Any) -> tuple:
-        choices, next_state = step(state, alive.tokens, time)
+        told = [is_possible(alive.scores)] if tells_alive else []
+        choices, next_state = step(state, alive.tokens, time, *told)
         grown, parents, last = _grow(alive, choices, time, 2 * beams)
         ends = last == end_token
         counted = ends & (tf.range(2 * beams) < beams) & is_possible(grown.scores)

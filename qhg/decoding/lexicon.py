@@ -102,6 +102,7 @@ class LexiconBuilder:
             for entry, word in enumerate(self._words)
             if (flag := self._if_absent(word))
         ]
+        self._numerals = [each for each in self._doubtful if each[2] == Flag.BANNED]
         self._exclusions = functools.lru_cache(maxsize=1)(
             functools.partial(_exclusions, self._words)
         )
@@ -135,7 +136,8 @@ class LexiconBuilder:
         slots = np.zeros_like(word_ids)
         slot_of = word_slots(window)
         slots[[entries[word] for word in copied]] = [slot_of[word] for word in copied]
-        for entry, word, flag in self._doubtful:
+        # Only a reranked search charges for unsupported words.
+        for entry, word, flag in self._numerals if controls.rerank is False else self._doubtful:
             if word not in evidence.text:
                 flags[entry] |= flag
         flags[[entries[word] for word in _numbers_with_units(copied, self._language)]] |= (

@@ -1,5 +1,6 @@
 """Joins a model, the rules and beam search into one graph that runs several searches an article."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import tensorflow as tf
@@ -12,6 +13,7 @@ from qhg.layers.common import IMPOSSIBLE, Tensor
 from qhg.text.vocabulary import EOD_ID
 
 _SHORTLIST = 12
+_BLOCK = 40
 _SMALLEST_PROBABILITY = 1e-12
 
 
@@ -83,18 +85,23 @@ def search(
     def by_search(nested: Any) -> Any:
         return _regroup(nested, articles * searches, plan.beams)
 
-    def step(state: Any, written: Tensor, time: Tensor) -> tuple[Choices, Any]:
-        (decoder_state, draft), written = by_article((state, written))
+    def propose(rows: Tensor, memory: Any, state: Any, *last_and_needed: Tensor) -> tuple:
+        words, copied, state = model.advance(memory, state, *last_and_needed[:2])
+        own = Lexicon(*(tf.gather(part, rows) for part in lexicon))
+        listed = _shortlist(words, copied, own, last_and_needed[2], plan.beams, unknown_token)
+        return *listed, state
+
+    def step(state: Any, written: Tensor, time: Tensor, alive: Tensor) -> tuple[Choices, Any]:
+        (decoder_state, draft), written, alive = by_article((state, written, alive))
         last = tf.where(time > 0, tf.gather(written, tf.maximum(time - 1, 0), axis=-1), end_token)
         draft = rules.after(draft, last)
         word_ids = tf.where(time > 0, look_up(lexicon.word_ids, last), EOD_ID)
-        words, copied, decoder_state = model.advance(
-            memory, decoder_state, word_ids, look_up(lexicon.slots, last)
-        )
         quoting, onward = _follow_quotations(lexicon, quotes, written, time)
         needed = tf.concat([rules.needed(draft), tf.where(onward < 0, end_token, onward)], axis=-1)
-        tokens, log_probabilities = _shortlist(
-            words, copied, lexicon, needed, plan.beams, unknown_token
+        tokens, log_probabilities, decoder_state = _on_rows(
+            tf.reduce_any(alive, axis=1),
+            propose,
+            (memory, decoder_state, word_ids, look_up(lexicon.slots, last), needed),
         )
 
         each = Draft(*(part[..., None] for part in draft))
@@ -120,8 +127,22 @@ def search(
         max_steps=tf.reduce_max(plan.max_characters) + 1,
         end_token=end_token,
         length_penalty=plan.length_penalty,
+        tells_alive=True,
     )
     return by_article(found), memory.get("chances", tf.zeros(tf.shape(batch["article"])))
+
+
+def _on_rows(wanted: Tensor, action: Callable[..., Any], given: tuple) -> Any:
+    """Runs the model on unfinished articles alone. The others get a neighbour's results."""
+    rows = tf.where(wanted)[:, 0]
+    places = tf.maximum(tf.cumsum(tf.cast(wanted, tf.int32)) - 1, 0)
+
+    def taken(nested: Any, at: Tensor) -> Any:
+        return tf.nest.map_structure(
+            lambda x: tf.gather(x, at) if tf.convert_to_tensor(x).shape.rank else x, nested
+        )
+
+    return taken(action(rows, *taken(given, rows)), places)
 
 
 def _follow_quotations(
@@ -159,7 +180,7 @@ def _shortlist(
     writable = tf.cast(lexicon.writable, tf.float32)
     parts = [
         needed,
-        tf.math.top_k(words * writable[:, None, :outputs], tf.minimum(size, outputs)).indices,
+        _greatest(words * writable[:, None, :outputs], tf.minimum(size, outputs)),
     ]
     if copied is not None:
         positions = tf.math.top_k(copied, tf.minimum(size, tf.shape(copied)[-1])).indices
@@ -174,6 +195,19 @@ def _shortlist(
         sources = tf.cast(tokens[..., None] == lexicon.article[:, None, None, :], tf.float32)
         probabilities += tf.linalg.matvec(sources, copied)
     return tokens, tf.math.log(tf.maximum(probabilities, _SMALLEST_PROBABILITY))
+
+
+def _greatest(values: Tensor, count: Tensor) -> Tensor:
+    """`top_k`'s indices, several times sooner: they lie in the blocks of greatest maximum."""
+    batch, hypotheses, size = tf.unstack(tf.shape(values), 3)
+    whole = size // _BLOCK
+    blocks = tf.reshape(values[..., : whole * _BLOCK], (batch, hypotheses, whole, _BLOCK))
+    best = tf.math.top_k(tf.reduce_max(blocks, axis=-1), tf.minimum(count, whole)).indices
+    within = tf.sort(best)[..., None] * _BLOCK + tf.range(_BLOCK)
+    rest = tf.broadcast_to(tf.range(whole * _BLOCK, size), (batch, hypotheses, size % _BLOCK))
+    places = tf.concat([tf.reshape(within, (batch, hypotheses, -1)), rest], axis=-1)
+    chosen = tf.math.top_k(tf.gather(values, places, batch_dims=2), count).indices
+    return tf.gather(places, chosen, batch_dims=2)
 
 
 def _duplicates(tokens: Tensor) -> Tensor:
