@@ -5,6 +5,7 @@ python -m experiments.compare --flagfile=experiments/table3.flags --data_dir=dat
 What is finished is skipped, and what is not resumes. The flags of `qhg train` go to every system.
 """
 
+import logging
 import sys
 from pathlib import Path
 from typing import Any, cast
@@ -101,6 +102,7 @@ def compare() -> None:
 
 
 def main(_: list[str]) -> None:
+    logging.getLogger("gensim").setLevel(logging.WARNING)
     try:
         compare()
     except (InputError, OSError) as error:

@@ -49,6 +49,11 @@ def test_every_neural_system_memorises_twenty_pairs_and_survives_a_reload(name, 
     as_ids = lambda words: [vocabulary.word_id(word) for word in words]  # noqa: E731
     assert len(pairs) == 20 and type(reloaded) is type(model)
     assert [as_ids(best.words) for (best,) in found] == [as_ids(p.headline_words) for p in pairs]
+    if isinstance(model, qhg.DASeq2Seq):
+        assert sum(reloaded.explain(pairs[0].article, rerank=False).importance) == pytest.approx(1)
+    else:
+        with pytest.raises(qhg.InputError, match="weighs no sentences"):
+            reloaded.explain(pairs[0].article)
 
 
 @pytest.mark.parametrize("name", ["daseq2seq_copy", "seq2seq_flat_attention"])

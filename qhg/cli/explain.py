@@ -25,8 +25,6 @@ def run(flags: FlagValues) -> None:
     if flags.record < 1:
         raise InputError("--record counts from 1.")
     requests = Requests(flags, only_record=flags.record)
-    if not hasattr(requests.model, "explanation_of"):
-        raise InputError(f"{flags.model_dir} is a baseline that weighs no sentences.")
     (request,) = requests
     assert request.article  # A lone bad row is an error, not a row to skip.
     (found,) = requests.model.writer.write([request.article], 1, requests.controls, batch_size=1)

@@ -19,7 +19,6 @@ from qhg.layers.scan import needs_fixed_shapes
 from qhg.layers.self_attention import DistributedSelfAttention, GlobalSelfAttention
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
-from qhg.models.writing import ExplainsHeadlines
 from qhg.text.vocabulary import UNK_ID, Vocabulary
 
 SELF_ATTENTIONS = ("distributed", "global", None)
@@ -28,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 @keras.saving.register_keras_serializable("qhg")
-class DASeq2Seq(ExplainsHeadlines, HeadlineModel):
+class DASeq2Seq(HeadlineModel):
     """Reads an article and writes a question headline. The defaults are the paper's.
 
     The dual loss is built in: `compile` needs only an optimizer, and `fit` a `Corpus.dataset`.

@@ -77,21 +77,6 @@ class WritesHeadlines:
             )
         return found[0] if single else found
 
-    @functools.cached_property
-    def writer(self) -> "HeadlineWriter":
-        if keras.backend.backend() != "tensorflow":
-            raise InputError(
-                "Headlines are written with the TensorFlow back end. Save, and load there."
-            )
-        from qhg.decoding.writer import HeadlineWriter  # Training under JAX needs no TensorFlow.
-
-        word_ids = self.output_words.word_ids.tolist()
-        return HeadlineWriter(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)
-
-
-class ExplainsHeadlines(WritesHeadlines):
-    """For a model that weighs sentences and has a gate."""
-
     def explain(self, article: str, *, style: str | None = None, **controls: Any) -> Explanation:
         """Writes a headline and shows where it came from; see `Explanation`."""
         best = self.candidates(article, 1, style=style, **controls)[0]
@@ -106,4 +91,19 @@ class ExplainsHeadlines(WritesHeadlines):
         example = encoder.pair(Pair("", "", style, article.sentences, candidate.words))
         batch = encoder.batch([example | {"aimed_traits": candidate.traits.scaled()}])
         outputs = {name: values.numpy()[0] for name, values in cast(Any, self)(batch).items()}
+        if "importance" not in outputs:
+            raise InputError(
+                f"{type(self).__name__} weighs no sentences, so it has nothing to show."
+            )
         return Explanation.of(article, candidate, outputs, self.max_words, self.vocabulary)
+
+    @functools.cached_property
+    def writer(self) -> "HeadlineWriter":
+        if keras.backend.backend() != "tensorflow":
+            raise InputError(
+                "Headlines are written with the TensorFlow back end. Save, and load there."
+            )
+        from qhg.decoding.writer import HeadlineWriter  # Training under JAX needs no TensorFlow.
+
+        word_ids = self.output_words.word_ids.tolist()
+        return HeadlineWriter(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)
