@@ -1,7 +1,8 @@
 """What users stored with a release must open in every later one.
 
-`stored/` holds a tiny corpus and a stopped run for each format version. Never make them again: a
-change of format adds a folder, and a migration for the old ones.
+`stored/` holds a tiny corpus and a stopped run for each format version and, from v2 on, a rating
+study with simulated ratings. Never make them again: a change of format adds a folder, and a
+migration for the old ones.
 """
 
 import json
@@ -43,6 +44,13 @@ def test_the_checkpoint_resumes(stored):
     assert second["step"] == 2 * first["step"] and second["perplexity"] < first["perplexity"]
 
 
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda path: path.name)
+def test_the_rating_study_gives_its_simulated_ratings(version):
+    found = qhg.ratings.report(version / "study" / "key.json", strict=True)
+    figures = {name: (s["naturalness"], s["rank"]) for name, s in found.systems.items()}
+    assert figures == {"lead": (2, 2), "human": (5, 1)}
+
+
 def from_the_future(text):
     return text.replace('"format_version": 1', '"format_version": 99')
 
@@ -69,6 +77,11 @@ def test_a_newer_version_of_each_format_is_refused_by_name(tmp_path):
     np.savez(checkpoint, progress=np.array(header))
     with pytest.raises(**refused):
         qhg.train(stored / "corpus", stored / "run")
+
+    key = (VERSIONS[1] / "study" / "key.json").read_text("utf-8")
+    (tmp_path / "key.json").write_text(from_the_future(key), "utf-8")
+    with pytest.raises(**refused):
+        qhg.ratings.report(tmp_path / "key.json")
 
     manifest = stored / "corpus" / "corpus.json"
     manifest.write_text(from_the_future(manifest.read_text("utf-8")), "utf-8")
