@@ -17,6 +17,15 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 SAMPLE = Path(__file__).parent.parent / "experiments" / "sample"
+SLOW_TO_MAKE = {"bundled", "command", "copy_model", "model", "paper_model"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs all tests of the shared models, so that each is fitted and traced once."""
+    for item in items:
+        group = "models" if SLOW_TO_MAKE & set(item.fixturenames) else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 def read_sample(name):

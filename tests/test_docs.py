@@ -23,7 +23,8 @@ each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page
 
 @each_page
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
         assert (target := page.parent / (name or page.name)).exists()
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)

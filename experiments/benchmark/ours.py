@@ -107,7 +107,10 @@ def decode(job: Job) -> dict[str, float]:
         longest.append(max(len(best.log_probabilities) for (best,) in found))
 
     seconds = sum(_seconds(write, [pairs[0], *pairs]))
-    return {"articles_per_second": BATCH_SIZE * len(pairs) / seconds, "words": np.mean(longest[1:])}
+    return {
+        "articles_per_second": BATCH_SIZE * len(pairs) / seconds,
+        "words": statistics.fmean(longest[1:]),
+    }
 
 
 def latency(job: Job) -> dict[str, float]:

@@ -71,7 +71,7 @@ def useful_operations(model: Any, batch: dict[str, np.ndarray]) -> float:
         kernels = (w for w in layer.weights if w.name.endswith("kernel") and w.name not in without)
         return sum(int(np.prod(kernel.shape)) for kernel in kernels)
 
-    uses = [
+    uses: list[tuple[Any, Any]] = [
         (np.count_nonzero(article), 2 * weights(encoder.word_forward)),
         (np.count_nonzero(article == EOS_ID), 2 * weights(encoder.sentence_forward)),
         (len(outputs), weights(decoder, without=("generic_kernel", "question_kernel"))),
