@@ -21,6 +21,7 @@ test: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable .
 	@touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-dev: setup.cfg
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[dev]'
-	@touch $@
+	@touch $@ .venv/installed

@@ -152,3 +152,17 @@ def test_the_impressions_needed_give_the_power_asked_for():
     middle = (first + second) / 2
     z = (second - first) / np.sqrt(2 * middle * (1 - middle / needed))
     assert np.mean(abs(z) > 1.96) == pytest.approx(0.8, abs=0.01)
+
+
+@pytest.mark.parametrize("column", ["article_id", "variant", "channel"])
+@pytest.mark.parametrize("retyped", ["ｃａｆé", "cafe\u0301"])
+def test_a_name_matches_however_its_letters_were_typed(column, retyped):
+    row = {
+        "article_id": "café",
+        "variant": "café",
+        "channel": "café",
+        "impressions": 9,
+        "clicks": 1,
+    }
+    clean, mixed = (qhg.abtest.analyse([row, row | c], "café") for c in ({}, {column: retyped}))
+    assert mixed == clean

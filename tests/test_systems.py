@@ -36,10 +36,10 @@ def one_batch(corpus):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_neural_system_memorises_twenty_pairs_and_survives_a_reload(name, twenty, tmp_path):
     model = new_model(twenty, name, max_words=16)
-    model.compile(optimizer=keras.optimizers.Adam(0.01, global_clipnorm=5))
+    model.compile(optimizer=keras.optimizers.Adam(0.01, beta_2=0.95, global_clipnorm=5))
     steps = twenty.dataset("train").cache().repeat().take(50)
     # At 1.01, two of the twenty headlines could still be taken for each other.
-    for _ in range(24):
+    for _ in range(12):
         if model.fit(steps, shuffle=False, verbose=0).history["perplexity"][0] < 1.004:
             break
     model.save(tmp_path / "m.keras")

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import unicodedata
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -49,21 +50,21 @@ def read_log(
     format: str | None,
     encoding: str,
 ) -> ClickLog:
-    """Names of variants and channels match in any letter case, and keep their first spelling."""
+    """Names of variants and channels match in any case or width, and keep their first spelling."""
     wanted = [column.or_called(columns.get(column.role)) for column in COLUMNS]
     required = wanted if columns.get("channel") else wanted[:-1]
-    log, variants = ClickLog(), {control.casefold(): control}
+    log, variants = ClickLog(), {_key(control): control}
     channels: dict[str, str] = {}
     for row in read_rows(source, required, format=format, encoding=encoding):
         try:
             article, variant, channel, tally = _parse(row, *wanted)
         except BadRow as error:
             raise InputError(f"{row.where}: {error}.") from error
-        variant = variants.setdefault(variant.casefold(), variant)
+        variant = variants.setdefault(_key(variant), variant)
         if len(variants) > MAX_VARIANTS:
             raise InputError(f"{row.where}: a test may have {MAX_VARIANTS} variants at most.")
         if tally.impressions:
-            log.add(article, variant, channels.setdefault(channel.casefold(), channel), tally)
+            log.add(article, variant, channels.setdefault(_key(channel), channel), tally)
     if not log.whole:
         raise InputError("The log has no impressions.")
     if control not in log.whole:
@@ -71,6 +72,10 @@ def read_log(
             f"The control {control!r} has no impressions. The variants are: {', '.join(log.whole)}."
         )
     return log
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _parse(
@@ -82,4 +87,5 @@ def _parse(
     tally = Tally(row.count(impressions), row.count(clicks))
     if tally.clicks > tally.impressions:
         raise BadRow(f"more clicks ({tally.clicks:,}) than impressions ({tally.impressions:,})")
-    return row.text(article), row.text(variant), row.label(channel), tally
+    article_id = unicodedata.normalize("NFKC", row.text(article))
+    return article_id, row.text(variant), row.label(channel), tally

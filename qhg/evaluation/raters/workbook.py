@@ -104,6 +104,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str) -> Any:
 def _fit_to_page(sheet: Any) -> None:
     sheet.sheet_properties.pageSetUpPr.fitToPage = True
     sheet.page_setup.fitToHeight = 0
+    sheet.page_setup.orientation = "landscape"
 
 
 def _whole_numbers(sheet: Any, highest: int) -> DataValidation:
