@@ -14,13 +14,14 @@ from typing import Any
 
 import more_itertools
 import numpy as np
+import tensorflow as tf
 from absl import app, flags
 
 import qhg
 from qhg.data.encoding import ExampleEncoder
 from qhg.decoding.article import Article
 from qhg.evaluation.significance import paired_t_test
-from qhg.explaining.extractive import TOP, rank_sentences, ranks_of
+from qhg.explaining.extractive import TOP, rank_sentences
 
 _BATCH_SIZE = 64
 
@@ -28,11 +29,21 @@ _BATCH_SIZE = 64
 def weighed_articles(model: Any, corpus: qhg.Corpus) -> Iterator[tuple[list, np.ndarray]]:
     """The sentences that the model reads of each test article, and their β."""
     encoder = ExampleEncoder(model.vocabulary, model.max_words)
+    example = encoder.batch([encoder.pair(next(corpus.pairs("test")))])
+    shapes = {name: tf.TensorSpec([None] * a.ndim, a.dtype) for name, a in example.items()}
+    # In a graph, the decoder is left out.
+    weigh = tf.function(lambda batch: model(batch)["importance"], [shapes], autograph=False)
     for pairs in more_itertools.chunked(corpus.pairs("test"), _BATCH_SIZE):
-        importance = model(encoder.batch(list(map(encoder.pair, pairs))))["importance"].numpy()
+        importance = weigh(encoder.batch(list(map(encoder.pair, pairs)))).numpy()
         for pair, weights in zip(pairs, importance, strict=True):
             sentences = Article(pair.sentences).window(model.max_words)
             yield sentences, weights[: len(sentences)]
+
+
+def places_in_top(importance: np.ndarray) -> np.ndarray:
+    """Sentences that tie share the places left. By order, an even β would pass for the lead."""
+    above, level = (compare(importance, importance[:, None]) for compare in (np.greater, np.equal))
+    return np.clip((TOP - above.sum(axis=1)) / level.sum(axis=1), 0, 1)
 
 
 def agreement(model: Any, corpus: qhg.Corpus) -> dict[str, Any]:
@@ -43,7 +54,7 @@ def agreement(model: Any, corpus: qhg.Corpus) -> dict[str, Any]:
         if len(sentences) <= TOP:
             continue
         greatest.append(float(importance.max()))
-        ours, lead = ranks_of(importance) <= TOP, np.arange(len(sentences)) < TOP
+        ours, lead = places_in_top(importance), np.arange(len(sentences)) < TOP
         ranks = rank_sentences(sentences, model.vocabulary.text)
         for method, theirs in ({n: r <= TOP for n, r in ranks.items()} | {"Lead": lead}).items():
             shares[method].append([ours[theirs].mean(), TOP / len(sentences), lead[theirs].mean()])

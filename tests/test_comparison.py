@@ -62,6 +62,12 @@ def test_the_extractive_methods_on_a_worked_example():
     assert extractive.ranks_of(extractive.lexrank(sentences)).tolist() == [1, 2, 3, 4]
 
 
+def test_sentences_of_equal_weight_share_the_top_places():
+    assert case_study.places_in_top(np.full(4, 0.25)).tolist() == [0.75] * 4
+    assert case_study.places_in_top(np.array([0, 0, 1, 0, 0])).tolist() == [0.5, 0.5, 1, 0.5, 0.5]
+    assert case_study.places_in_top(np.array([0.1, 0.4, 0.2, 0.3])).tolist() == [0, 1, 1, 1]
+
+
 def run_compare(*arguments):
     with flagsaver.flagsaver():
         flags.FLAGS(["compare", *map(str, arguments)])

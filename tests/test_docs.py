@@ -12,6 +12,7 @@ import pytest
 from absl import flags
 
 import qhg
+from experiments.comparison.tables import tables
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "qhg/pretrained/MODEL_CARD.md"]
@@ -82,3 +83,10 @@ def test_examples_run(page, command, users_files):
 def test_the_readme_shows_the_bundled_models_real_headlines(bundled):
     assert f"| None | {bundled.generate(ARTICLE)} |" in README
     assert f"| `--style=community` | {bundled.generate(ARTICLE, style='community')} |" in README
+
+
+@pytest.mark.parametrize("number", ["3", "6"])
+def test_the_comparisons_tables_are_its_stored_results(number):
+    rows = json.loads((ROOT / f"experiments/results/table{number}.json").read_text("utf-8"))
+    page = (ROOT / "docs/comparison.md").read_text("utf-8")
+    assert all(table.markdown() in page for table in tables(rows, number))
