@@ -13,6 +13,7 @@ from typing import Any, cast
 import more_itertools
 from absl import app, flags
 
+from experiments.comparison.earlier import kept_rows
 from experiments.comparison.runs import Run, finish_all
 from experiments.comparison.scores import score_rows
 from experiments.comparison.systems import SYSTEMS
@@ -36,6 +37,7 @@ flags.DEFINE_list("systems", list(SYSTEMS)[:13], f"Any of: {', '.join(SYSTEMS)}.
 flags.DEFINE_list("repeated", [], "The systems that train with `repeats` seeds, not one.")
 flags.DEFINE_integer("repeats", 3, "How many seeds those have.", lower_bound=1)
 flags.DEFINE_multi_string("add", [], "name=file: one more row, from a headline for each test pair.")
+flags.DEFINE_string("keep", None, "An earlier results.json, whose rows need not run again.")
 flags.DEFINE_string("against", "seq2seq_hierarchical", "The system that t-tests compare with.")
 flags.DEFINE_enum("paper_table", None, ["3", "6"], "The paper's table to show beside ours.")
 flags.DEFINE_integer("beam_size", 4, "Hypotheses kept in each search.", lower_bound=1)
@@ -90,10 +92,14 @@ def compare() -> None:
     corpus, output_dir = Corpus.load(FLAGS.data_dir), Path(FLAGS.output_dir)
     runs = plan(corpus, output_dir)
     added = {name: added_row(name, path, corpus) for name, path in named(FLAGS, "add").items()}
+    kept = kept_rows(FLAGS.keep, runs, FLAGS.against) if FLAGS.keep else {}
+    runs = [run for run in runs if run.system not in kept]
     finish_all([run for run in runs if not run.outcome()], FLAGS.jobs)
 
     outcomes = more_itertools.map_reduce(runs, lambda run: run.system, Run.outcome)
-    rows = score_rows(corpus, cast(dict, outcomes) | added, FLAGS.against)
+    scored = score_rows(corpus, cast(dict, outcomes) | added, FLAGS.against)
+    row_of = kept | {row["system"]: row for row in scored}
+    rows = [row_of[name] for name in dict.fromkeys([*FLAGS.systems, *added])]
     shown = tables(rows, FLAGS.paper_table)
     write_json(output_dir / f"{FLAGS.results}.json", rows, indent=1)
     for suffix, form in (("md", Table.markdown), ("tex", Table.latex)):

@@ -108,6 +108,31 @@ def test_the_whole_comparison_at_the_tiny_size(pairs, articles, tmp_path, monkey
     assert study["methods"]["Lead"]["lead"] == 100 and 0 < study["methods"]["Luhn"]["chance"] < 100
 
 
+def test_a_row_is_kept_only_if_it_was_made_in_the_same_way(pairs, articles, tmp_path, monkeypatch):
+    held = [{"article": text * 2, "headline": "这是为什么？"} for text in articles]
+    corpus = qhg.prepare(pairs, test=held, output_dir=tmp_path / "data")
+    finished, finish = [], Run.finish
+    monkeypatch.setattr(Run, "finish", lambda run: (finished.append(run.system), finish(run)))
+
+    def run_into(name, *more):
+        finished.clear()
+        usual = "--systems=bm25,prefix,template", "--against=prefix"
+        folders = f"--data_dir={corpus.directory}", f"--output_dir={tmp_path / name}"
+        run_compare(*usual, *folders, *more)
+        return json.loads((tmp_path / name / "results.json").read_text("utf-8"))
+
+    first, keep = (
+        run_into("first", "--systems=bm25,prefix"),
+        f"--keep={tmp_path}/first/results.json",
+    )
+    assert run_into("more", keep)[0] == first[0] | {"kept": True}
+    assert finished == ["prefix", "template"]
+    assert run_into("other_baseline", keep, "--against=template")[0]["p_values"] == {}
+    assert "kept" not in run_into("other_beam", keep, "--beam_size=2")[0] and "bm25" in finished
+    with pytest.raises(qhg.InputError, match="not a comparison's results"):
+        run_into("wrong", f"--keep={corpus.directory}/corpus.json")
+
+
 @pytest.mark.parametrize("name", ["table3_paper", "table6", "open_questions"])
 def test_each_flag_file_plans_valid_runs(name, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)

@@ -51,16 +51,16 @@ class Run:
             return None
         stored = json.loads(path.read_text("utf-8"))
         check_format_version(stored, FORMAT_VERSION, str(path))
-        return stored if stored["asked"] == self._asked() else None
+        return stored if stored["asked"] == self.asked() else None
 
     def finish(self) -> None:
         articles = list(articles_to_test(self.corpus))
         rule = SYSTEMS[self.system].rule
         found = {"headlines": rule(self.corpus).write(articles)} if rule else self._learn(articles)
-        stamp = {"format_version": FORMAT_VERSION, "asked": self._asked()}
+        stamp = {"format_version": FORMAT_VERSION, "asked": self.asked()}
         write_json(self.directory / OUTCOME_FILE, stamp | found)
 
-    def _asked(self) -> dict[str, Any]:
+    def asked(self) -> dict[str, Any]:
         usual = dataclasses.asdict(TrainingSettings())
         changed = {name: value for name, value in self.settings.items() if value != usual[name]}
         changed.pop("checkpoint_minutes", None)

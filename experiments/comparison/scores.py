@@ -59,8 +59,14 @@ def score_rows(
 
 
 def _describe(run: Outcome) -> dict[str, Any]:
-    """No headline, which may quote the corpus, and no folder."""
-    settings = dict(run.get("asked", {}))
-    if "embeddings" in settings:
-        settings["embeddings"] = PurePath(settings["embeddings"]).name
+    """No headline, which may quote the corpus."""
+    settings = published(run.get("asked", {}))
     return {"settings": settings, "dev_perplexity": run.get("dev_perplexity")}
+
+
+def published(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With no folder's name."""
+    return {
+        name: PurePath(value).name if name == "embeddings" else value
+        for name, value in settings.items()
+    }
