@@ -10,7 +10,7 @@ from qhg.errors import InputError
 from qhg.text.cleaning import clean
 from qhg.text.language import is_traditional
 from qhg.text.question_words import default_question_words
-from qhg.text.segmentation import join_words, segment
+from qhg.text.segmentation import _dictionary, join_words, segment
 from qhg.text.sentences import split_sentences
 from qhg.text.vocabulary import mask_digits
 
@@ -108,3 +108,8 @@ def test_simplified_text_that_quotes_a_traditional_name_is_not_converted():
 def test_another_language_is_refused(text):
     with pytest.raises(InputError, match="not in Chinese"):
         Article.from_text(text)
+
+
+def test_the_dictionary_is_read_as_jieba_reads_it():
+    ours, _ = _dictionary()
+    assert (ours.FREQ, ours.total) == ours.gen_pfdict(ours.get_dict_file())

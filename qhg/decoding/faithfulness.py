@@ -21,14 +21,18 @@ _FRAMING_NAME_SHARE = 1 / 20
 
 def framing_words(vocabulary: Vocabulary) -> frozenset[str]:
     """The words that ask about an article and so claim nothing themselves."""
-
-    def least(word: str) -> float:
-        is_name = vocabulary.text.word_class(word) in NAMES
-        share = _FRAMING_NAME_SHARE if is_name else _FRAMING_SHARE
-        return max(_FRAMING_MIN_COUNT, share * vocabulary.pairs)
-
+    least, least_for_name = (
+        max(_FRAMING_MIN_COUNT, share * vocabulary.pairs)
+        for share in (_FRAMING_SHARE, _FRAMING_NAME_SHARE)
+    )
     counted = zip(vocabulary.words, vocabulary.novel_counts, strict=True)
-    common = (word for word, count in counted if count and count >= least(word))
+    common = (
+        word
+        for word, count in counted
+        if count >= least_for_name
+        or count >= least
+        and vocabulary.text.word_class(word) not in NAMES
+    )
     return frozenset([*vocabulary.question_words, *common])
 
 

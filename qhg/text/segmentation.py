@@ -1,13 +1,10 @@
 """Chinese word segmentation with jieba, keeping numbers and names whole."""
 
 import functools
-import logging
 import re
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import platformdirs
 
 from qhg.text.cleaning import HAN
 from qhg.text.punctuation import is_punctuation
@@ -41,30 +38,34 @@ _TRANSLITERATING = frozenset(
 
 
 @functools.cache
-def _jieba() -> Any:
+def _dictionary() -> tuple[Any, dict[str, str]]:
+    """jieba's tokenizer and tags, from one reading of its dictionary.
+
+    That is quicker than jieba's own cache, and writes nothing to a folder that users share.
+    """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # jieba imports the deprecated pkg_resources.
         import jieba
-    jieba.setLogLevel(logging.WARNING)
     tokenizer = jieba.Tokenizer()
-    # jieba's own cache is one file in the shared temporary folder, owned by its first user.
-    tokenizer.tmp_dir = platformdirs.user_cache_dir("qhg", ensure_exists=True)
-    tokenizer.initialize()
-    return tokenizer
+    with tokenizer.get_dict_file() as dictionary:
+        fields = dictionary.read().decode("utf-8").split()
+    words, counts = fields[0::3], list(map(int, fields[1::3]))
+    tokenizer.FREQ = {word[:end]: 0 for word in words for end in range(1, len(word))}
+    tokenizer.FREQ.update(zip(words, counts, strict=True))
+    tokenizer.total, tokenizer.initialized = sum(counts), True
+    return tokenizer, dict(zip(words, fields[2::3], strict=True))
 
 
-@functools.cache
 def dictionary_tags() -> dict[str, str]:
     """The part-of-speech tag of each word in jieba's dictionary."""
-    with _jieba().get_dict_file() as dictionary:
-        fields = dictionary.read().decode("utf-8").split()
-    return dict(zip(fields[0::3], fields[2::3], strict=True))
+    return _dictionary()[1]
 
 
 def jieba_words(text: str) -> list[str]:
     """Plain jieba, less the white space that it emits as tokens."""
+    cut = _dictionary()[0].cut
     pieces = (text[at : at + _LONGEST_RUN] for at in range(0, len(text), _LONGEST_RUN))
-    return [word for piece in pieces for word in _jieba().cut(piece) if not word.isspace()]
+    return [word for piece in pieces for word in cut(piece) if not word.isspace()]
 
 
 def segment(text: str) -> list[str]:
