@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 
 from qhg.decoding.beam_search import NO_TOKEN, Choices, beam_search
-from qhg.decoding.search import _greatest
+from qhg.decoding.search import _greatest, _sum_by_slot
 
 END, STEPS = 0, 4
 # Row: the previous token, with END standing for the start too. Ending at once is likeliest.
@@ -80,3 +80,10 @@ def test_the_blockwise_shortlist_equals_top_k_even_among_ties(size):
     count = min(size, 12)
     wanted = np.argsort(-values, kind="stable")[..., :count]
     np.testing.assert_array_equal(_greatest(tf.constant(values), count), wanted)
+
+
+def test_a_spellings_chances_of_being_copied_add_up_over_its_positions():
+    random = np.random.default_rng(0)
+    copied, slots = random.random((3, 4, 7), np.float32), random.integers(0, 8, (3, 7), np.int32)
+    wanted = copied @ (slots[..., None] == [-1, *range(1, 8)])
+    np.testing.assert_allclose(_sum_by_slot(tf.constant(copied), slots), wanted, rtol=1e-6)

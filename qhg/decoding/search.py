@@ -176,25 +176,32 @@ def _shortlist(
     are never added up over the whole lexicon.
     """
     size = tf.maximum(_SHORTLIST, beams + 1)
-    outputs = tf.shape(words)[-1]
-    writable = tf.cast(lexicon.writable, tf.float32)
-    parts = [
-        needed,
-        _greatest(words * writable[:, None, :outputs], tf.minimum(size, outputs)),
-    ]
+    batch, hypotheses, outputs = tf.unstack(tf.shape(words), 3)
+    # Copying rows is quicker than broadcasting along a middle axis.
+    articles = tf.repeat(tf.range(batch)[:, None], hypotheses, axis=1)
+    writable = tf.gather(tf.cast(lexicon.writable[:, :outputs], tf.float32), articles)
+    parts = [needed, _greatest(words * writable, tf.minimum(size, outputs))]
     if copied is not None:
         positions = tf.math.top_k(copied, tf.minimum(size, tf.shape(copied)[-1])).indices
         parts.append(look_up(lexicon.article, positions))
     tokens = tf.concat(parts, axis=-1)
 
-    is_output = tokens < outputs
+    is_output, slots = tokens < outputs, look_up(lexicon.slots, tokens)
     written = tf.gather(words, tf.where(is_output, tokens, unknown_token), batch_dims=2)
     # A required word that can be neither written nor copied is as likely as an unknown word.
-    probabilities = tf.where(is_output | (look_up(lexicon.slots, tokens) == 0), written, 0.0)
+    probabilities = tf.where(is_output | (slots == 0), written, 0.0)
     if copied is not None:
-        sources = tf.cast(tokens[..., None] == lexicon.article[:, None, None, :], tf.float32)
-        probabilities += tf.linalg.matvec(sources, copied)
+        by_slot = _sum_by_slot(copied, look_up(lexicon.slots, lexicon.article))
+        probabilities += tf.gather(by_slot, slots, batch_dims=2)
     return tokens, tf.math.log(tf.maximum(probabilities, _SMALLEST_PROBABILITY))
+
+
+def _sum_by_slot(copied: Tensor, slots: Tensor) -> Tensor:
+    """Adds up each spelling's positions: [batch, hypotheses, words] to [·, ·, 1 + words]."""
+    batch, hypotheses, words = tf.unstack(tf.shape(copied), 3)
+    rows = tf.where(slots > 0, slots + tf.range(batch)[:, None] * (words + 1), -1)
+    sums = tf.math.unsorted_segment_sum(tf.transpose(copied, (0, 2, 1)), rows, batch * (words + 1))
+    return tf.transpose(tf.reshape(sums, (batch, words + 1, hypotheses)), (0, 2, 1))
 
 
 def _greatest(values: Tensor, count: Tensor) -> Tensor:
