@@ -110,6 +110,16 @@ def test_batches_hold_articles_of_like_sentence_counts(pairs, tmp_path):
         assert len(set(np.sum(batch["article"] == EOS_ID, axis=1))) == 1
 
 
+def test_a_share_is_the_same_pairs_in_every_epoch_and_holds_each_smaller_share(corpus):
+    def shown(share, seed):
+        batches = Batches(corpus.pairs("train"), ExampleEncoder(corpus.vocabulary), 1, share=share)
+        return sorted(batch["headline"].numpy().tobytes() for batch in batches.dataset(seed))
+
+    half = shown(0.5, seed=0)
+    assert half == shown(0.5, seed=1) and set(shown(0.25, seed=2)) < set(half)
+    assert len(half) == len(set(half)) == pytest.approx(corpus.size("train") / 2, abs=1.5)
+
+
 def test_style_weights_set_how_often_a_style_is_shown(corpus):
     weights = {"editor": 2, "statement": 0.5}
     batches = Batches(corpus.pairs("train"), ExampleEncoder(corpus.vocabulary), 8, weights)

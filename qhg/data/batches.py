@@ -31,7 +31,7 @@ class Batches:
     Args:
         style_weights: how many times an epoch shows a pair of each style; 1 for a style not named.
             A fraction shows that share of the pairs, drawn anew each epoch.
-        share: uses only this share of the pairs, always the same ones. An epoch keeps its length.
+        share: uses only this share of the pairs, always the same ones, as if there were no more.
         fixed_shapes: pads every batch to one of ten shapes, so that XLA compiles ten times at most.
             Under JAX it is always on.
     """
@@ -55,9 +55,9 @@ class Batches:
         self._shards = pairs if isinstance(pairs, Shards) else Shards.temporary(pairs, encoder)
         self._index = self._shards.index
         self._quotas = [
-            (_fixed_share(rows, share), quota)
+            (rows, quota)
             for style in np.unique(self._index["style"])
-            for rows in [np.flatnonzero(self._index["style"] == style)]
+            for rows in [_fixed_share(np.flatnonzero(self._index["style"] == style), share)]
             if (quota := math.ceil(len(rows) * weights.get(style, 1)))
         ]
         if not self._quotas:

@@ -112,9 +112,7 @@ class TrainingSettings:
     salience_weight: float | None = _model_setting("Weight of foretelling which words get copied.")
     cell: str | None = _model_setting("The encoder's GRU: paper (equation 7) or cudnn.")
 
-    train_share: float = _setting(
-        "Uses a fixed share of the pairs; an epoch keeps its length.", 1.0
-    )
+    train_share: float = _setting("Uses a fixed share of the pairs, as if there were no more.", 1.0)
     sampled_words: int | None = _setting(
         "Estimates the softmax from this many words in training, such as 2000. Quicker on a CPU."
     )
