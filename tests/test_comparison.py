@@ -13,6 +13,7 @@ import qhg
 from experiments import case_study, compare
 from experiments.comparison.runs import Run
 from experiments.comparison.systems import SYSTEMS
+from experiments.comparison.tables import tables
 from qhg.evaluation import significance
 from qhg.evaluation.metrics import PairScores
 from qhg.explaining import extractive
@@ -127,6 +128,8 @@ def test_a_row_is_kept_only_if_it_was_made_in_the_same_way(pairs, articles, tmp_
     )
     assert run_into("more", keep)[0] == first[0] | {"kept": True}
     assert finished == ["prefix", "template"]
+    clear = first[0] | {"p_values": {"meteor": 0.001}}
+    assert "‡" in str(tables([clear], None)) and "‡" not in str(tables([clear | {"kept": 1}], None))
     assert run_into("other_baseline", keep, "--against=template")[0]["p_values"] == {}
     assert "kept" not in run_into("other_beam", keep, "--beam_size=2")[0] and "bm25" in finished
     with pytest.raises(qhg.InputError, match="not a comparison's results"):

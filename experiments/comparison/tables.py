@@ -25,22 +25,22 @@ def as_in_the_paper(rows: Sequence[Row], paper_table: str | None) -> Table:
             for column, name in enumerate(paper.COLUMNS)
         ]
 
-    return Table(["System", *paper.COLUMNS.values()], [[_label(r), *cells(r)] for r in rows])
+    return Table(["System", *paper.COLUMNS.values()], [_line(r, cells(r)) for r in rows])
 
 
 def with_f_scores(rows: Sequence[Row]) -> Table:
     header = ["System", "ROUGE-1 recall", "ROUGE-1 F", "ROUGE-2 F", "ROUGE-L F"]
-    cells = [
-        [
-            _label(row),
+
+    def cells(row: Row) -> list[str]:
+        return [
             *(with_interval(row, name) for name in ("rouge1.recall", "rouge1.f")),
             *(marked(row, name) for name in ("rouge2.f", "rougeL.f")),
             f"{row['by_character']['rouge1']['f']:.2f}",
             ", ".join(f"{run['rouge1']['f']:.2f}" for run in row["runs"] if row["runs"][1:]),
         ]
-        for row in rows
-    ]
-    return Table([*header, "By character", "Each seed's ROUGE-1 F"], cells)
+
+    header += ["By character", "Each seed's ROUGE-1 F"]
+    return Table(header, [_line(row, cells(row)) for row in rows])
 
 
 def habits_and_costs(rows: Sequence[Row]) -> Table:
@@ -60,8 +60,10 @@ def habits_and_costs(rows: Sequence[Row]) -> Table:
         ]
 
     titles = [title for title, _, _ in columns.values()]
-    return Table(["System", *titles], [[_label(row), *cells(row)] for row in rows])
+    return Table(["System", *titles], [_line(row, cells(row)) for row in rows])
 
 
-def _label(row: Row) -> str:
-    return SYSTEMS[row["system"]].label if row["system"] in SYSTEMS else row["system"]
+def _line(row: Row, cells: Sequence[str]) -> list[str]:
+    """A kept row was tested against an earlier run of the baseline, so it has another mark."""
+    label = SYSTEMS[row["system"]].label if row["system"] in SYSTEMS else row["system"]
+    return [label, *(cell.replace("‡", "†") if row.get("kept") else cell for cell in cells)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-_LATEX_OF_SIGN = {"‡": r"$^\ddagger$", "η": r"$\eta$", "–": "--"}
+_LATEX_OF_SIGN = {"‡": r"$^\ddagger$", "†": r"$^\dagger$", "η": r"$\eta$", "–": "--"}
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
