@@ -74,7 +74,7 @@ def test_a_beam_of_one_is_greedy(table):
     assert search(table, 1, 1.0)[0] == (greedy if greedy[-1] == END else [])
 
 
-@pytest.mark.parametrize("size", [5, 40, 41, 700])
+@pytest.mark.parametrize("size", [5, 40, 41, 700, 701])
 def test_the_blockwise_shortlist_equals_top_k_even_among_ties(size):
     values = np.random.default_rng(size).integers(0, 60, (2, 3, size)).astype("float32")
     count = min(size, 12)

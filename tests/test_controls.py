@@ -7,6 +7,7 @@ import pytest
 
 import qhg
 from qhg.decoding.faithfulness import Evidence
+from qhg.decoding.lexicon import Flag, LexiconBuilder
 from qhg.text.punctuation import is_balanced
 
 QUOTING = "市长说：“我们（暂时）不涨价。”他推荐了《青河志》和「夜航船」，还提到【重点】项目。"
@@ -128,6 +129,20 @@ def test_no_year_but_the_articles(writer):
 def test_a_number_counts_as_present_only_whole(headline, absent):
     evidence = Evidence([["股价", "-12.5%", "，", "融资", "3亿", "元"]])
     assert evidence.absent_numbers(headline) == absent
+
+
+def test_a_word_is_charged_for_only_where_the_article_lacks_it(bundled, articles):
+    builder = LexiconBuilder(bundled.vocabulary, bundled.output_words.word_ids, copy=False)
+
+    def charged(sentences):
+        lexicon, words = builder.build(sentences, Evidence(sentences), 9, qhg.Controls(), [])
+        costs = lexicon.flags & int(Flag.UNSUPPORTED | Flag.UNSUPPORTED_NAME)
+        return {word for word, cost in zip(words, costs, strict=True) if cost}
+
+    everywhere = charged([["，"]])
+    for article in articles:
+        lacking = {word for word in everywhere if word not in article}
+        assert charged([[article]]) == lacking < everywhere
 
 
 def test_candidates_list_what_the_article_does_not_support(untrained, articles):

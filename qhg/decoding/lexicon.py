@@ -4,13 +4,16 @@ An entry is an output word of the model, a word of the article, or a word that t
 search's tokens are entry numbers, so a word that can be both written and copied is one token.
 """
 
+import collections
 import enum
 import functools
 import itertools
+import operator
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import more_itertools
 import numpy as np
 
 from qhg.data.encoding import marked_words, stack_padded, word_slots
@@ -97,12 +100,10 @@ class LexiconBuilder:
         self._words = [vocabulary.words[word_id] for word_id in output_ids]
         self._entries = {word: entry for entry, word in enumerate(self._words)}
         self._described = self._describe(self._words)
-        self._doubtful = [
-            (entry, word, int(flag))
-            for entry, word in enumerate(self._words)
-            if (flag := self._if_absent(word))
-        ]
-        self._numerals = [each for each in self._doubtful if each[2] == Flag.BANNED]
+        self._absent_flags = np.array(list(map(self._if_absent, self._words)), np.int32)
+        self._doubtful = more_itertools.map_reduce(
+            np.flatnonzero(self._absent_flags).tolist(), lambda entry: self._words[entry][:2]
+        )
         self._exclusions = functools.lru_cache(maxsize=1)(
             functools.partial(_exclusions, self._words)
         )
@@ -128,18 +129,17 @@ class LexiconBuilder:
             for word in dict.fromkeys(copied + closers + script + [self._language.comma])
             if word not in self._entries
         ]
-        entries = self._entries | {
-            word: entry for entry, word in enumerate(added, len(self._words))
-        }
+        entries = collections.ChainMap(
+            self._entries, {word: entry for entry, word in enumerate(added, len(self._words))}
+        )
         word_ids, characters, flags, brackets = np.hstack([self._described, self._describe(added)])
 
         slots = np.zeros_like(word_ids)
         slot_of = word_slots(window)
         slots[[entries[word] for word in copied]] = [slot_of[word] for word in copied]
+        absent = self._flags_of_absent(evidence.text)
         # Only a reranked search charges for unsupported words.
-        for entry, word, flag in self._numerals if controls.rerank is False else self._doubtful:
-            if word not in evidence.text:
-                flags[entry] |= flag
+        flags[: len(absent)] |= absent & int(Flag.BANNED) if controls.rerank is False else absent
         flags[[entries[word] for word in _numbers_with_units(copied, self._language)]] |= (
             Flag.HAS_UNIT
         )
@@ -155,7 +155,7 @@ class LexiconBuilder:
             characters,
             flags,
             brackets,
-            writable=(flags & Flag.BANNED) == 0,
+            writable=(flags & int(Flag.BANNED)) == 0,
             article=[entries.get(word, end) for word in window],
             closers=[entries[word] for word in closers],
             script=[*(entries[word] for word in script), end],
@@ -172,6 +172,14 @@ class LexiconBuilder:
             (self._vocabulary.word_id(word), *spelling_of(word, self._language)) for word in words
         ]
         return np.array(rows, np.int32).reshape(-1, 4).T
+
+    def _flags_of_absent(self, text: str) -> np.ndarray:
+        """Looks in `text` only for the output words whose first two characters it has."""
+        beginnings = {*text, *map(operator.add, text, text[1:])} & self._doubtful.keys()
+        likely = (entry for beginning in beginnings for entry in self._doubtful[beginning])
+        flags = self._absent_flags.copy()
+        flags[[entry for entry in likely if self._words[entry] in text]] = 0
+        return flags
 
     def _if_absent(self, word: str) -> int:
         """The flag of an output word for an article that lacks it."""

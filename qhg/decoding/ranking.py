@@ -90,12 +90,12 @@ def rescore(
 
 def best_distinct(candidates: Sequence[Candidate], count: int, diverse: bool) -> list[Candidate]:
     """The best `count`, best first. If `diverse`, near copies of a better one only fill gaps."""
-    distinct, near_copies = _part_near_copies(candidates, diverse)
+    distinct, near_copies = _part_near_copies(candidates, diverse, count)
     return _best_first((distinct + near_copies)[:count])
 
 
-def count_distinct(candidates: Sequence[Candidate], diverse: bool) -> int:
-    return len(_part_near_copies(candidates, diverse)[0])
+def count_distinct(candidates: Sequence[Candidate], diverse: bool, most: int | None = None) -> int:
+    return len(_part_near_copies(candidates, diverse, most)[0])
 
 
 def filled_up(candidates: Sequence[Candidate], extra: Sequence[Candidate]) -> list[Candidate]:
@@ -114,11 +114,14 @@ def _best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _part_near_copies(
-    candidates: Sequence[Candidate], diverse: bool
+    candidates: Sequence[Candidate], diverse: bool, enough: int | None
 ) -> tuple[list[Candidate], list[Candidate]]:
-    distinct, near_copies = [], []
+    distinct: list[Candidate] = []
+    near_copies = []
     seen: list[Counter] = []
     for candidate in _best_first(candidates):
+        if len(distinct) == enough:
+            break
         own = character_pairs(candidate.text)
         if diverse and any(similarity(own, other) > _TOO_SIMILAR for other in seen):
             near_copies.append(candidate)

@@ -13,7 +13,7 @@ from qhg.layers.common import IMPOSSIBLE, Tensor
 from qhg.text.vocabulary import EOD_ID
 
 _SHORTLIST = 12
-_BLOCK = 40
+_BLOCK_WIDTHS = range(24, 65)
 _SMALLEST_PROBABILITY = 1e-12
 
 
@@ -207,11 +207,13 @@ def _sum_by_slot(copied: Tensor, slots: Tensor) -> Tensor:
 def _greatest(values: Tensor, count: Tensor) -> Tensor:
     """`top_k`'s indices, several times sooner: they lie in the blocks of greatest maximum."""
     batch, hypotheses, size = tf.unstack(tf.shape(values), 3)
-    whole = size // _BLOCK
-    blocks = tf.reshape(values[..., : whole * _BLOCK], (batch, hypotheses, whole, _BLOCK))
+    # A width that leaves nothing over spares a copy of the values.
+    width = min(_BLOCK_WIDTHS, key=lambda width: (values.shape[-1] or 0) % width)
+    whole = size // width
+    blocks = tf.reshape(values[..., : whole * width], (batch, hypotheses, whole, width))
     best = tf.math.top_k(tf.reduce_max(blocks, axis=-1), tf.minimum(count, whole)).indices
-    within = tf.sort(best)[..., None] * _BLOCK + tf.range(_BLOCK)
-    rest = tf.broadcast_to(tf.range(whole * _BLOCK, size), (batch, hypotheses, size % _BLOCK))
+    within = tf.sort(best)[..., None] * width + tf.range(width)
+    rest = tf.broadcast_to(tf.range(whole * width, size), (batch, hypotheses, size % width))
     places = tf.concat([tf.reshape(within, (batch, hypotheses, -1)), rest], axis=-1)
     chosen = tf.math.top_k(tf.gather(values, places, batch_dims=2), count).indices
     return tf.gather(places, chosen, batch_dims=2)
@@ -229,7 +231,8 @@ def _ranks(scores: Tensor) -> Tensor:
 
 def _regroup(nested: Any, rows: Tensor, columns: Tensor) -> Any:
     def regroup(values: Tensor) -> Tensor:
-        regrouped = tf.reshape(values, tf.concat([[rows, columns], tf.shape(values)[2:]], axis=0))
-        return tf.ensure_shape(regrouped, [None, None, *values.shape[2:]])
+        rest = values.shape[2:]
+        sizes = [tf.shape(values)[axis] if n is None else n for axis, n in enumerate(rest, 2)]
+        return tf.ensure_shape(tf.reshape(values, [rows, columns, *sizes]), [None, None, *rest])
 
     return tf.nest.map_structure(regroup, nested)

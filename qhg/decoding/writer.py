@@ -76,9 +76,8 @@ class HeadlineWriter:
         aims = self.aims if rerank else self.aims[:1]
         pools = self.pools(briefs, aims, controls.beam_size, batch_size)
 
-        short = [
-            row for row, pool in enumerate(pools) if ranking.count_distinct(pool, rerank) < count
-        ]
+        sizes = [ranking.count_distinct(pool, rerank, count) for pool in pools]
+        short = [row for row, size in enumerate(sizes) if size < count]
         openings = range(_MOST_OPENINGS if rerank else 1)
         wider = [dataclasses.replace(aims[0], opening=opening) for opening in openings]
         # Different words can spell one text, so n texts need more than n hypotheses.
@@ -150,4 +149,9 @@ class HeadlineWriter:
             self._traced = tf.function(
                 lambda *given: self._search(*given), input_signature=signature, autograph=False
             )
-        return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))
+        # Most of the search's operations are too small to hand between threads; large ones still
+        # use every core. This executor cannot run a graph that spans devices.
+        executor = "SINGLE_THREADED_EXECUTOR" if len(tf.config.list_logical_devices()) == 1 else ""
+        with tf.experimental.function_executor_type(executor):
+            found = self._traced(*inputs)
+        return tf.nest.map_structure(lambda part: part.numpy(), found)
