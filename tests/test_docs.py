@@ -85,8 +85,10 @@ def test_the_readme_shows_the_bundled_models_real_headlines(bundled):
     assert f"| `--style=community` | {bundled.generate(ARTICLE, style='community')} |" in README
 
 
-@pytest.mark.parametrize("number", ["3", "6"])
-def test_the_comparisons_tables_are_its_stored_results(number):
-    rows = json.loads((ROOT / f"experiments/results/table{number}.json").read_text("utf-8"))
+@pytest.mark.parametrize(
+    ("name", "number"), [("table3", "3"), ("table6", "6"), ("open_questions", None)]
+)
+def test_the_comparisons_tables_are_its_stored_results(name, number):
+    rows = json.loads((ROOT / f"experiments/results/{name}.json").read_text("utf-8"))
     page = (ROOT / "docs/comparison.md").read_text("utf-8")
-    assert all(table.markdown() in page for table in tables(rows, number))
+    assert all(table.markdown() in page for table in tables(rows, number)[0 if number else 1 :])
