@@ -149,9 +149,4 @@ class HeadlineWriter:
             self._traced = tf.function(
                 lambda *given: self._search(*given), input_signature=signature, autograph=False
             )
-        # Most of the search's operations are too small to hand between threads; large ones still
-        # use every core. This executor cannot run a graph that spans devices.
-        executor = "SINGLE_THREADED_EXECUTOR" if len(tf.config.list_logical_devices()) == 1 else ""
-        with tf.experimental.function_executor_type(executor):
-            found = self._traced(*inputs)
-        return tf.nest.map_structure(lambda part: part.numpy(), found)
+        return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))
