@@ -69,13 +69,23 @@ def _fit(corpus: Corpus, preset: str) -> dict[str, Any]:
     return found
 
 
-def _decode(corpus: Corpus) -> dict[str, Any]:
+def _decode_once(corpus: Corpus) -> dict[str, Any]:
     """The peer takes as many steps as the longest headline of our batches, on average."""
     if not FLAGS.model_dir:
         raise app.UsageError("decode needs --model_dir: a trained daseq2seq of the small preset.")
     ours = _ours("decode", model_dir=FLAGS.model_dir, steps=_DECODED_BATCHES, beam_size=_BEAM_SIZE)
     search = {"words": int(ours["words"]), "beam_size": _BEAM_SIZE}
     return {"ours": ours, "peer": _peer("decode", corpus, "small", _DECODED_BATCHES, **search)}
+
+
+def _decode(corpus: Corpus) -> dict[str, Any]:
+    """Each side's best of three, taken in turns."""
+    turns = [_decode_once(corpus) for _ in range(3)]
+
+    def speed(found: dict[str, Any] | None) -> float:
+        return (found or {}).get("articles_per_second", 0.0)
+
+    return {side: max((turn[side] for turn in turns), key=speed) for side in turns[0]}
 
 
 PARTS: dict[str, Callable[[Corpus], Any]] = {

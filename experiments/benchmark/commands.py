@@ -37,7 +37,7 @@ def measure(*arguments: Any) -> dict[str, float]:
 
 
 def start_up(corpus: Corpus) -> dict[str, float]:
-    """The best of three."""
+    """The best of five, taken in turns, since a shared machine's speed drifts."""
     with tempfile.TemporaryDirectory() as scratch:
         article = Path(scratch, "article.txt")
         article.write_text(next(corpus.pairs("dev")).article, "utf-8")
@@ -45,10 +45,8 @@ def start_up(corpus: Corpus) -> dict[str, float]:
             "import_tensorflow": ("-c", "import tensorflow"),
             "generate": (*_QHG, "generate", f"--input={article}"),
         }
-        return {
-            name: min(measure(*command)["seconds"] for _ in range(3))
-            for name, command in commands.items()
-        }
+        turns = [{name: measure(*each) for name, each in commands.items()} for _ in range(5)]
+    return {name: min(turn[name]["seconds"] for turn in turns) for name in commands}
 
 
 def scale(corpus: Corpus) -> dict[str, Any]:
