@@ -1,5 +1,6 @@
 """Flags and set-up that several commands share."""
 
+import atexit
 import dataclasses
 import gc
 import importlib.util
@@ -175,6 +176,8 @@ def start_backend(name: str) -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     # Importing and tracing make millions of lasting objects, which Python would sweep many times.
     gc.set_threshold(100_000)
+    # It would sweep them for a second more on the way out.
+    atexit.register(gc.freeze)
     # Some of the notes ignore the log level, and go straight to the file descriptor.
     with open(os.devnull, "w") as nowhere, os.fdopen(os.dup(_STANDARD_ERROR), "w") as usual:
         os.dup2(nowhere.fileno(), _STANDARD_ERROR)
