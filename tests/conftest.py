@@ -1,4 +1,3 @@
-import gc
 import json
 import logging
 import os
@@ -15,9 +14,8 @@ from qhg.cli.main import main
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Each core has its own test process, and the models are too small to share among threads.
-for threads in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
-    os.environ.setdefault(threads, "1")
-gc.set_threshold(100_000)  # As the commands do, since tracing makes millions of lasting objects.
+common.limit_threads(1)
+common.collect_garbage_rarely()
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -100,9 +99,7 @@ def finish_all(runs: Sequence[Run], jobs: int) -> None:
         for run in runs:
             _finish(run)
         return
-    threads = str(max(joblib.cpu_count() // jobs, 1))
-    for name in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
-        os.environ.setdefault(name, threads)
+    common.limit_threads(max(joblib.cpu_count() // jobs, 1))
     with ProcessPoolExecutor(jobs, max_tasks_per_child=1) as pool:
         list(pool.map(_finish, runs))
 

@@ -162,6 +162,19 @@ def check_output(flags: FlagValues) -> None:
         raise InputError(f"--output would overwrite the input {flags.output}. Choose another name.")
 
 
+def limit_threads(count: int) -> None:
+    """Holds for libraries not yet started and for child processes, unless the user set a limit."""
+    for name in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+        os.environ.setdefault(name, str(count))
+
+
+def collect_garbage_rarely() -> None:
+    # Importing and tracing make millions of lasting objects, which Python would sweep many times.
+    gc.set_threshold(100_000)
+    # It would sweep them for a second more on the way out.
+    atexit.register(gc.freeze)
+
+
 def start_tensorflow() -> None:
     start_backend("tensorflow")
 
@@ -174,10 +187,7 @@ def start_backend(name: str) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow would otherwise claim all of a GPU's memory at once.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    # Importing and tracing make millions of lasting objects, which Python would sweep many times.
-    gc.set_threshold(100_000)
-    # It would sweep them for a second more on the way out.
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     # Some of the notes ignore the log level, and go straight to the file descriptor.
     with open(os.devnull, "w") as nowhere, os.fdopen(os.dup(_STANDARD_ERROR), "w") as usual:
         os.dup2(nowhere.fileno(), _STANDARD_ERROR)
