@@ -1,0 +1,1 @@
+"""A blind reading of several systems' headlines: a sheet to judge, and its verdicts' totals."""
