@@ -40,15 +40,29 @@ def encode(encoder, sentences):
     return np.vstack([words for words, _ in read]), states, summary
 
 
-def global_scores(states, summary, kernel):
+def product(states, i, vector, scaling):
+    """h_iᵀ vector, which "none" leaves as printed."""
+    if scaling != "normalized":
+        return states[i] @ vector
+    spread = np.sqrt(states.var(axis=0).sum()) or 1
+    return (states[i] - states.mean(axis=0)) / spread @ vector / np.linalg.norm(vector)
+
+
+def global_scores(states, summary, kernel, scaling):
     """Equation 8."""
-    return np.array([np.tanh(h @ kernel @ summary) for h in states])
+    scores = np.array([product(states, i, kernel @ summary, scaling) for i in range(len(states))])
+    return np.tanh(scores / (np.sqrt(len(summary)) if scaling == "sqrt" else 1))
 
 
-def distributed_scores(states, similarity):
+def distributed_scores(states, kernel, scaling, activation=lambda product: product):
     """Equation 11, as the double sum that it is."""
-    pairs = list(enumerate(states))
-    return np.array([sum(similarity(a, b) for j, b in pairs if j != i) for i, a in pairs])
+    count, dim = states.shape
+    sums = [
+        sum(activation(product(states, i, kernel @ h, scaling)) for h in np.delete(states, i, 0))
+        for i in range(count)
+    ]
+    others = max(count - 1, 1)
+    return np.array(sums) / {"none": 1, "normalized": others, "sqrt": others * dim**0.5}[scaling]
 
 
 def pool(states, scores):

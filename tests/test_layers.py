@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from qhg import layers
 from qhg.data.encoding import stack_padded
+from qhg.layers.self_attention import SCALINGS
 from qhg.text.vocabulary import EOD_ID, EOS_ID
 
 DIM, HIDDEN = 5, 4
@@ -127,34 +128,31 @@ def assert_pooled(outputs, states, mask, scores_of):
         assert not np.any(beta[len(real) :])
 
 
-def test_equations_8_9_and_10(padded_states, random):
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_equations_8_9_and_10(padded_states, random, scaling):
     states, mask = padded_states
-    summary, layer = normal(random, 3, 6), layers.GlobalSelfAttention()
+    summary, layer = normal(random, 3, 6), layers.GlobalSelfAttention(scaling)
     layer.build(states.shape)
     kernel = enlarge_weights(layer, random).kernel.numpy()
 
     def scores(row, real):
-        return numpy_paper.global_scores(real, summary[row], kernel)
+        return numpy_paper.global_scores(real, summary[row], kernel, scaling)
 
     assert_pooled(layer(states, summary, mask), states, mask, scores)
 
 
-@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize("scaling", SCALINGS)
 @pytest.mark.parametrize("similarity", ["bilinear", "dot", "tanh"])
-def test_equations_11_and_12(padded_states, random, similarity, scaled):
+def test_equations_11_and_12(padded_states, random, similarity, scaling):
     states, mask = padded_states
-    layer = layers.DistributedSelfAttention(similarity, scaled)
+    layer = layers.DistributedSelfAttention(similarity, scaling=scaling)
     layer.build(states.shape)
     enlarge_weights(layer, random)
-    eta = {
-        "bilinear": lambda a, b: a @ layer.kernel.numpy() @ b,
-        "dot": lambda a, b: a @ b,
-        "tanh": lambda a, b: np.tanh(a @ layer.kernel.numpy() @ b),
-    }[similarity]
+    kernel = np.eye(6) if similarity == "dot" else layer.kernel.numpy()
+    activation = np.tanh if similarity == "tanh" else np.positive
 
     def scores(row, real):
-        scale = max(len(real) - 1, 1) * np.sqrt(6) if scaled else 1
-        return numpy_paper.distributed_scores(real, eta) / scale
+        return numpy_paper.distributed_scores(real, kernel, scaling, activation)
 
     assert_pooled(layer(states, mask), states, mask, scores)
 

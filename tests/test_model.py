@@ -43,7 +43,7 @@ def test_equation_20_through_the_whole_model(corpus, pairs, gate_loss):
         sentences = np.split(table[article], np.flatnonzero(article == EOS_ID)[:-1] + 1)
         _, states, _ = numpy_paper.encode(model.encoder, sentences)
         kernel = model.sentence_weigher.kernel.numpy()
-        scores = numpy_paper.distributed_scores(states, lambda a, b, u=kernel: a @ u @ b)
+        scores = numpy_paper.distributed_scores(states, kernel, "normalized")
         start, _ = numpy_paper.pool(states, scores)
         steps = numpy_paper.decode(model.decoder, table[[EOD_ID, *headline[:-1]]], start, states)
         for word, (_, tau, output) in zip(headline, steps, strict=True):

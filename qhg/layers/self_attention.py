@@ -1,6 +1,19 @@
-"""The two ways of weighing an article's sentences (sections 4.2.1 and 4.2.2)."""
+"""The two ways of weighing an article's sentences (sections 4.2.1 and 4.2.2).
 
-from typing import Any
+Most of every sentence's state is one shared vector, so training moves all of the printed scores
+together: equation 8's tanh saturates and leaves β even, and equation 11's sum makes β one-hot.
+`scaling` says what is done about it:
+
+    "normalized"  In a product aᵀb, the sentence a is centred on its article's mean and divided by
+                  the article's spread, and b has length 1. An article's mean squared score is then
+                  at most 1, whatever the width and however large the kernel grows.
+    "sqrt"        Divides the product by √dim.
+    "none"        As printed.
+
+The first two also make equation 11's sum a mean.
+"""
+
+from typing import Any, Self
 
 import keras
 from keras import ops
@@ -9,6 +22,42 @@ from qhg.errors import InputError
 from qhg.layers.common import Shape, Tensor, add_matrix, dot_scores, masked_softmax, project
 
 SIMILARITIES = ("bilinear", "dot", "tanh")
+SCALINGS = ("normalized", "sqrt", "none")
+
+# Keeps the gradient finite for a one-sentence article, which has no spread.
+_EPSILON = 1e-6
+
+
+def choose_scaling(scaling: str | None, scaled: bool | None = None) -> str:
+    """`scaled=False` is short for "none". A `scaling` that is given overrides it."""
+    if scaling is None:
+        return "normalized" if scaled or scaled is None else "none"
+    if scaling not in SCALINGS:
+        raise InputError(f"The scaling must be one of {SCALINGS}, not {scaling!r}.")
+    return scaling
+
+
+def normalized_entropy(importance: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
+    """β's entropy over that of even weights: 1 is even and 0 is one-hot; [batch].
+
+    Also returns a weight for each article, which is 0 where there is only one sentence.
+    """
+    counts = ops.sum(ops.cast(sentence_mask, "float32"), axis=-1)
+    entropy = -ops.sum(importance * ops.log(ops.where(importance > 0, importance, 1.0)), axis=-1)
+    return entropy / ops.log(ops.maximum(counts, 2.0)), ops.cast(counts > 1, "float32")
+
+
+def _standardized(states: Tensor, sentence_mask: Tensor) -> Tensor:
+    """Gives each article's states a mean of 0 and a mean squared length of 1; 0 at padding."""
+    real = ops.cast(sentence_mask, "float32")[..., None]
+    shares = real / ops.maximum(ops.sum(real, axis=1, keepdims=True), 1.0)
+    centred = (states - ops.sum(shares * states, axis=1, keepdims=True)) * real
+    variance = ops.sum(shares * ops.square(centred), axis=(1, 2), keepdims=True)
+    return centred * ops.rsqrt(variance + _EPSILON)
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=-1, keepdims=True) + _EPSILON)
 
 
 def _pool(sentence_states: Tensor, scores: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -28,7 +77,15 @@ class GlobalSelfAttention(keras.Layer):
     Call with `sentence_states` h [batch, sentences, dim], `summary` c [batch, dim] and
     `sentence_mask` [batch, sentences]. Returns c' [batch, dim] and β [batch, sentences], which is 0
     at padding.
+
+    Args:
+        scaling: "normalized" standardizes h over the article and gives Qc length 1, so that the
+            tanh cannot saturate. "sqrt" divides the product by √dim, and "none" is as printed.
     """
+
+    def __init__(self, scaling: str = "normalized", **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.scaling = choose_scaling(scaling)
 
     def build(self, sentence_states_shape: Shape) -> None:
         dim = sentence_states_shape[-1]
@@ -37,9 +94,25 @@ class GlobalSelfAttention(keras.Layer):
     def call(
         self, sentence_states: Tensor, summary: Tensor, sentence_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        query = ops.matmul(summary, ops.transpose(self.kernel))
-        scores = ops.tanh(ops.sum(sentence_states * query[:, None, :], axis=-1))
-        return _pool(sentence_states, scores, sentence_mask)
+        scores = self.scores(sentence_states, summary, sentence_mask)
+        return _pool(sentence_states, ops.tanh(scores), sentence_mask)
+
+    def scores(self, sentence_states: Tensor, summary: Tensor, sentence_mask: Tensor) -> Tensor:
+        """Before the tanh and the softmax, which can round them to ties; [batch, sentences]."""
+        states, query = sentence_states, ops.matmul(summary, ops.transpose(self.kernel))
+        if self.scaling == "normalized":
+            states = _standardized(ops.cast(states, "float32"), sentence_mask)
+            query = _unit(ops.cast(query, "float32"))
+        scores = ops.sum(states * query[:, None, :], axis=-1)
+        return scores / states.shape[-1] ** 0.5 if self.scaling == "sqrt" else scores
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"scaling": self.scaling}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """A layer saved before it had a `scaling` was as printed."""
+        return cls(**{"scaling": "none"} | config)
 
 
 @keras.saving.register_keras_serializable("qhg")
@@ -55,16 +128,24 @@ class DistributedSelfAttention(keras.Layer):
     Args:
         similarity: η(a, b), which is aᵀUb for "bilinear" (the paper's choice), aᵀb for "dot" and
             tanh(aᵀUb) for "tanh". The first two take time linear in the sentences.
-        scaled: divides the sum by (sentences − 1) and by √dim. As the paper writes it, it grows
-            with both, and β tends to fall on one sentence.
+        scaled: False is short for `scaling="none"`.
+        scaling: "normalized", the default, standardizes a over the article, gives Ub length 1 and
+            takes the mean over j, so that β cannot fall wholly on one sentence. "sqrt" divides
+            that mean by √dim instead, and "none" is as printed.
     """
 
-    def __init__(self, similarity: str = "bilinear", scaled: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        similarity: str = "bilinear",
+        scaled: bool = True,
+        scaling: str | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         if similarity not in SIMILARITIES:
             raise InputError(f"similarity must be one of {SIMILARITIES}, not {similarity!r}.")
         self.similarity = similarity
-        self.scaled = scaled
+        self.scaling = choose_scaling(scaling, scaled)
 
     def build(self, sentence_states_shape: Shape) -> None:
         if self.similarity != "dot":
@@ -72,21 +153,32 @@ class DistributedSelfAttention(keras.Layer):
             self.kernel = add_matrix(self, "kernel", dim, dim)
 
     def call(self, sentence_states: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
+        states = ops.where(sentence_mask[..., None], ops.cast(sentence_states, "float32"), 0.0)
+        return _pool(states, self.scores(sentence_states, sentence_mask), sentence_mask)
+
+    def scores(self, sentence_states: Tensor, sentence_mask: Tensor) -> Tensor:
+        """Before the softmax, which can round them to ties; [batch, sentences]."""
         real = ops.cast(sentence_mask, "float32")
         states = sentence_states * ops.cast(real, self.compute_dtype)[..., None]
-        left = states if self.similarity == "dot" else project(states, self.kernel)
+        keys = states if self.similarity == "dot" else project(states, ops.transpose(self.kernel))
         # The sum over a long article would overflow float16.
-        left, states = ops.cast(left, "float32"), ops.cast(states, "float32")
+        states, keys = ops.cast(states, "float32"), ops.cast(keys, "float32")
+        if self.scaling == "normalized":
+            states, keys = _standardized(states, sentence_mask), _unit(keys)
         if self.similarity == "tanh":
-            with_itself = ops.tanh(ops.sum(left * states, axis=-1))
-            scores = ops.sum(ops.tanh(dot_scores(left, states)), axis=-1) - with_itself
+            with_itself = ops.tanh(ops.sum(states * keys, axis=-1))
+            scores = ops.sum(ops.tanh(dot_scores(states, keys)), axis=-1) - with_itself
         else:
-            others = ops.sum(states, axis=1, keepdims=True) - states
-            scores = ops.sum(left * others, axis=-1)
-        if self.scaled:
-            neighbours = ops.maximum(ops.sum(real, axis=-1, keepdims=True) - 1, 1)
-            scores = scores / (neighbours * states.shape[-1] ** 0.5)
-        return _pool(states, scores, sentence_mask)
+            scores = ops.sum(states * (ops.sum(keys, axis=1, keepdims=True) - keys), axis=-1)
+        if self.scaling != "none":
+            scores = scores / ops.maximum(ops.sum(real, axis=-1, keepdims=True) - 1, 1)
+        return scores / states.shape[-1] ** 0.5 if self.scaling == "sqrt" else scores
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"similarity": self.similarity, "scaled": self.scaled}
+        return super().get_config() | {"similarity": self.similarity, "scaling": self.scaling}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """In a layer saved before it had a `scaling`, `scaled` meant "sqrt"."""
+        config = {"scaling": "sqrt" if config.get("scaled") else "none", **config}
+        return cls(**config)

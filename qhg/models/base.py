@@ -16,7 +16,7 @@ from qhg.models.tracing import Replicable, sum_over_replicas
 from qhg.models.writing import WritesHeadlines
 from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class HeadlineModel(WritesHeadlines, Replicable):
@@ -138,8 +138,12 @@ class HeadlineModel(WritesHeadlines, Replicable):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        """Version 1 lacks only settings whose defaults are what it did."""
         check_format_version(config, FORMAT_VERSION, "This model")
         settings = {name: value for name, value in config.items() if name != "format_version"}
         settings["vocabulary"] = Vocabulary.from_config(config["vocabulary"])
-        return cls(**settings)
+        return cls(**cls._migrated(settings, config["format_version"]))
+
+    @classmethod
+    def _migrated(cls, settings: dict[str, Any], version: int) -> dict[str, Any]:
+        """Adds the settings that an older `version` lacks, where the default is not what it did."""
+        return settings

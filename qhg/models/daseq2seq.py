@@ -16,7 +16,12 @@ from qhg.layers.embedding import WORD_FEATURES, word_features
 from qhg.layers.encoder import HierarchicalEncoder
 from qhg.layers.manner import Manner
 from qhg.layers.scan import needs_fixed_shapes
-from qhg.layers.self_attention import DistributedSelfAttention, GlobalSelfAttention
+from qhg.layers.self_attention import (
+    DistributedSelfAttention,
+    GlobalSelfAttention,
+    choose_scaling,
+    normalized_entropy,
+)
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
 from qhg.text.vocabulary import UNK_ID, Vocabulary
@@ -28,18 +33,21 @@ _log = logging.getLogger(__name__)
 
 @keras.saving.register_keras_serializable("qhg")
 class DASeq2Seq(HeadlineModel):
-    """Reads an article and writes a question headline. The defaults are the paper's.
+    """Reads an article and writes a question headline. The default sizes are the paper's.
 
     The dual loss is built in: `compile` needs only an optimizer, and `fit` a `Corpus.dataset`.
     Calling the model on a batch returns what `VocabularyGateDecoder` does, with β as `importance`
-    and `is_unknown` true where a headline's word counts as `<UNK>`.
+    over `sentence_mask`, and `is_unknown` true where a headline's word counts as `<UNK>`.
 
     Args:
         self_attention: "distributed", "global", or None to start the decoder from the summary c.
         vocabulary_gate: False puts question and generic words under one softmax.
         hidden_dim, output_size, max_words, sampled_words: see `HeadlineModel`.
         cell: see `HierarchicalEncoder`.
-        similarity, scale_self_attention: see `DistributedSelfAttention`.
+        similarity: see `DistributedSelfAttention`.
+        score_scaling: either self-attention's `scaling`: "normalized" (the default), "sqrt", or
+            "none" for equations 8 and 11 as printed, under which β does not learn.
+        scale_self_attention: False is short for `score_scaling="none"`.
         gate_loss: "full", or "literal" for equation 20 as printed.
         copy: adds copying from the article as the gate's third side.
         styles: conditions the decoder on each pair's style label.
@@ -47,12 +55,12 @@ class DASeq2Seq(HeadlineModel):
         word_features: gives the encoder each word's count, rarity, position and class.
         salience_weight: the weight of a third loss term, for foretelling which words get copied.
 
-    The last four and `scale_self_attention` go past the paper. By default they follow `copy`.
+    The last four go past the paper. By default they follow `copy`.
     """
 
     SETTINGS = (
         *HeadlineModel.SETTINGS,
-        *"self_attention vocabulary_gate similarity scale_self_attention gate_loss cell".split(),
+        *"self_attention vocabulary_gate similarity score_scaling gate_loss cell".split(),
         *"copy styles traits word_features salience_weight".split(),
     )
 
@@ -66,6 +74,7 @@ class DASeq2Seq(HeadlineModel):
         *,
         dropout: float = 0.2,
         similarity: str = "bilinear",
+        score_scaling: str | None = None,
         scale_self_attention: bool | None = None,
         gate_loss: str = "full",
         output_size: int | None = None,
@@ -91,7 +100,7 @@ class DASeq2Seq(HeadlineModel):
         self.self_attention = self_attention
         self.vocabulary_gate = vocabulary_gate
         self.similarity = similarity
-        self.scale_self_attention = copy if scale_self_attention is None else scale_self_attention
+        self.score_scaling = choose_scaling(score_scaling, scale_self_attention)
         self.gate_loss = gate_loss
         self.cell = cell
         self.copy = copy
@@ -101,6 +110,13 @@ class DASeq2Seq(HeadlineModel):
         self.salience_weight = 0.2 * copy if salience_weight is None else salience_weight
         self.supports_jit = cell == "paper"
         self._complete()
+
+    @classmethod
+    def _migrated(cls, settings: dict[str, Any], version: int) -> dict[str, Any]:
+        if version < 3:
+            scaled = settings["scale_self_attention"] and settings["self_attention"] != "global"
+            settings = settings | {"score_scaling": "sqrt" if scaled else "none"}
+        return settings
 
     def _create_layers(self) -> None:
         policy = self.dtype_policy
@@ -116,10 +132,12 @@ class DASeq2Seq(HeadlineModel):
         )
         self.sentence_weigher = None
         if self.self_attention == "global":
-            self.sentence_weigher = GlobalSelfAttention(dtype=policy, name="self_attention")
+            self.sentence_weigher = GlobalSelfAttention(
+                self.score_scaling, dtype=policy, name="self_attention"
+            )
         elif self.self_attention == "distributed":
             self.sentence_weigher = DistributedSelfAttention(
-                self.similarity, self.scale_self_attention, dtype=policy, name="self_attention"
+                self.similarity, scaling=self.score_scaling, dtype=policy, name="self_attention"
             )
         question_size = self.vocabulary.question_size if self.vocabulary_gate else 0
         generic_size = len(self.output_words) - question_size
@@ -134,6 +152,8 @@ class DASeq2Seq(HeadlineModel):
         )
         self.gate_loss_metric = keras.metrics.Mean(name="gate_loss")
         self.gate_accuracy_metric = keras.metrics.Mean(name="gate_accuracy")
+        if self.sentence_weigher:
+            self.beta_entropy_metric = keras.metrics.Mean(name="beta_entropy")
 
         state_dim = 2 * self.hidden_dim
         self.encoder.build((None, None, self.embedding_dim + WORD_FEATURES * self.word_features))
@@ -157,7 +177,8 @@ class DASeq2Seq(HeadlineModel):
             training=training,
         )
         is_unknown = targets == self.output_words.output_ids[UNK_ID]
-        return outputs | {"importance": importance, "is_unknown": is_unknown}
+        weighed = {"importance": importance, "sentence_mask": encoded["sentence_mask"]}
+        return outputs | weighed | {"is_unknown": is_unknown}
 
     def begin(
         self, batch: dict[str, Tensor], traits: Tensor
@@ -210,6 +231,9 @@ class DASeq2Seq(HeadlineModel):
         gate_losses = loss.gate_losses(outputs, self.gate_loss)
         self.gate_loss_metric.update_state(gate_losses, real)
         self.gate_accuracy_metric.update_state(loss.gate_hits(outputs), real)
+        if self.sentence_weigher:
+            entropies = normalized_entropy(outputs["importance"], outputs["sentence_mask"])
+            self.beta_entropy_metric.update_state(*entropies)
         total = ops.sum(gate_losses * real)
         if self.salience_weight:
             slots = batch["article_slots"][:, : self.max_words]

@@ -22,6 +22,7 @@ PRECISIONS = ("bfloat16", "float16")
 STRATEGIES = ("mirrored", "multi_worker")
 SCHEDULES = ("constant", "cosine")
 SELF_ATTENTIONS = ("distributed", "global", "none")
+SCORE_SCALINGS = ("normalized", "sqrt", "none")
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
@@ -59,6 +60,15 @@ _RECIPE: dict[str, Any] = {
     "learning_rate": 0.002,
     "schedule": "cosine",
 }
+
+
+def _first_score_scaling(settings: Mapping[str, Any]) -> str | None:
+    """What a run had that began before `score_scaling` existed."""
+    if settings["init_from"] or not settings["model"].startswith("daseq2seq"):
+        return None
+    scaled = settings["scale_self_attention"]
+    scaled = settings["model"] == "daseq2seq_copy" if scaled is None else scaled
+    return "sqrt" if scaled and settings["self_attention"] != "global" else "none"
 
 
 def _setting(meaning: str, default: Any = None, *, of_model: bool = False) -> Any:
@@ -101,7 +111,10 @@ class TrainingSettings:
     dropout: float | None = _setting("Dropout rate; 0.2, or the fine-tuned model's.")
     self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
     similarity: str | None = _model_setting("η in equation 11: bilinear, dot or tanh.")
-    scale_self_attention: bool | None = _model_setting("Scales equation 11's sum.")
+    score_scaling: str | None = _model_setting(
+        "Self-attention scores: normalized, sqrt, or none for equations 8 and 11 as printed."
+    )
+    scale_self_attention: bool | None = _model_setting("False is short for score_scaling=none.")
     vocabulary_gate: bool | None = _model_setting("Gates question words from generic ones.")
     gate_loss: str | None = _model_setting("full, or literal for equation 20 as printed.")
     styles: bool | None = _model_setting("Conditions the decoder on each pair's style.")
@@ -126,6 +139,7 @@ class TrainingSettings:
             "preset": tuple(PRESETS),
             "schedule": SCHEDULES,
             "self_attention": SELF_ATTENTIONS,
+            "score_scaling": SCORE_SCALINGS,
             "mixed_precision": PRECISIONS,
             "strategy": STRATEGIES,
         }
@@ -193,6 +207,13 @@ class TrainingSettings:
         raise InputError(
             f"style_weights must look like editor=2,statement=0.5, not {self.style_weights!r}."
         )
+
+    def resuming(self, earlier: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """Returns these and a run's `earlier` settings, with the score scaling that it began on."""
+        stored = {"score_scaling": _first_score_scaling(earlier), **earlier}
+        if self.score_scaling or self.init_from or self.model != stored["model"]:
+            return self, stored
+        return dataclasses.replace(self, score_scaling=stored["score_scaling"]), stored
 
     def differences(self, earlier: Mapping[str, Any]) -> list[str]:
         """Describes what rules out resuming a run that had the `earlier` settings."""

@@ -1,0 +1,82 @@
+"""That β can learn, and that stored models keep the scaling that they were trained with."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+import qhg
+from qhg import layers
+from qhg.layers.self_attention import normalized_entropy
+from qhg.training.settings import TrainingSettings
+
+LAYERS = {"global": layers.GlobalSelfAttention, "distributed": layers.DistributedSelfAttention}
+
+
+def weigh(layer, states, mask):
+    summary = [states[:, 0]] * isinstance(layer, layers.GlobalSelfAttention)
+    return layer(states, *summary, mask)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "mixed_bfloat16"])
+@pytest.mark.parametrize("width", [256, 1200])
+@pytest.mark.parametrize("attention", LAYERS)
+def test_a_shared_vector_and_a_grown_kernel_do_not_saturate_beta(attention, width, dtype):
+    random, layer = np.random.default_rng(0), LAYERS[attention](dtype=dtype)
+    shared, own = random.choice([-0.8, 0.8], width), random.normal(0, 0.1, (3, 6, width))
+    states = tf.constant(shared + own, tf.float32)
+    mask = np.arange(6) < np.array([[6], [2], [1]])
+    layer.build(states.shape)
+    # The worst case: a huge kernel that points straight at the first article's third sentence.
+    layer.kernel.assign(100 * np.outer(own[0, 2], shared))
+    with tf.GradientTape() as tape:
+        tape.watch(states)
+        beta = weigh(layer, states, mask)[1]
+        chosen = tf.reduce_sum(beta[:, 0])
+    assert np.argmax(beta[0]) == 2 and 1.3 / 6 < beta[0, 2] < 0.9 and np.max(beta[1]) < 0.9
+    for gradient in tape.gradient(chosen, [states, layer.kernel]):
+        assert np.isfinite(gradient).all() and np.any(gradient)
+
+
+def test_entropy_is_1_for_even_weights_and_0_for_one_hot_and_skips_single_sentences():
+    beta = np.array([[0.5, 0.5, 0], [0, 1, 0], [1, 0, 0]], np.float32)
+    entropy, weights = normalized_entropy(beta, np.arange(3) < np.array([[2], [3], [1]]))
+    assert_allclose([entropy, weights], [[1, 0, 0], [1, 1, 0]], atol=1e-6)
+
+
+@pytest.mark.parametrize("attention", LAYERS)
+def test_the_flag_turns_either_attentions_scaling_off(corpus, attention):
+    def scaling(**settings):
+        model = qhg.DASeq2Seq(corpus.vocabulary, attention, True, 2, 2, **settings)
+        return type(model).from_config(model.get_config()).sentence_weigher.scaling
+
+    assert scaling() == scaling(scale_self_attention=True) == "normalized"
+    assert scaling(scale_self_attention=False) == "none"
+    with pytest.raises(qhg.InputError, match="must be one of"):
+        scaling(score_scaling="cosine")
+
+
+@pytest.mark.parametrize(
+    ("attention", "scaled", "kept"),
+    [("distributed", True, "sqrt"), ("distributed", False, "none"), ("global", True, "none")],
+)
+def test_what_was_stored_without_a_scaling_keeps_its_own(corpus, attention, scaled, kept):
+    config = qhg.DASeq2Seq(corpus.vocabulary, attention, True, 2, 2).get_config()
+    del config["score_scaling"]
+    old = config | {"format_version": 2, "scale_self_attention": scaled}
+    assert qhg.DASeq2Seq.from_config(old).sentence_weigher.scaling == kept
+
+    old_layer = {"scaled": scaled} if attention == "distributed" else {}
+    assert LAYERS[attention].from_config(old_layer).scaling == kept
+
+    with np.load(Path(__file__).with_name("stored") / "v2/run/checkpoint.npz") as archive:
+        earlier = json.loads(str(archive["progress"]))["settings"]
+    earlier |= {"self_attention": attention, "scale_self_attention": scaled}
+    asked = TrainingSettings(**earlier)
+    for _ in range(2):  # The first resumption stores the scaling, and the second finds it.
+        settings, earlier = asked.resuming(earlier)
+        assert settings.score_scaling == kept and not settings.differences(earlier)
+        earlier = vars(settings)
