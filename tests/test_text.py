@@ -1,5 +1,6 @@
 import html
 
+import opencc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from qhg.data.pairs import Pair
 from qhg.decoding.article import Article
 from qhg.errors import InputError
+from qhg.evaluation.metrics import evaluate
 from qhg.text.cleaning import clean
 from qhg.text.language import is_traditional
 from qhg.text.question_words import default_question_words
@@ -113,3 +115,163 @@ def test_another_language_is_refused(text):
 def test_the_dictionary_is_read_as_jieba_reads_it():
     ours, _ = _dictionary()
     assert (ours.FREQ, ours.total) == ours.gen_pfdict(ours.get_dict_file())
+
+
+LEAD = "青河地铁2号线下月起延长运营时间，末班车不会推迟发车。"
+BODY = "交通局表示，日均客流已经达到120万人次，市民对“夜班车”很满意。"
+NEWS = LEAD + BODY
+
+
+def read(text):
+    return ["".join(words) for words in Article.from_text(text).sentences]
+
+
+QUANTITIES = st.one_of(
+    st.integers(1000, 10**10).map("裁员{:,}人".format),
+    st.builds("比分{}:{}获胜".format, st.integers(0, 130), st.integers(0, 130)),
+    st.builds("于{}:{:02}发车".format, st.integers(0, 23), st.integers(0, 59)),
+    st.builds("约{}/{}的人".format, st.integers(1, 9), st.integers(2, 99)),
+    st.builds("罚款{}~{}万元".format, st.integers(1, 9), st.integers(10, 99)),
+    st.floats(1000, 10**6).map("亏损{:,.2f}元".format),
+)
+
+
+@given(QUANTITIES, st.sampled_from(["", "青河公司", LEAD]), st.booleans())
+def test_a_number_typed_in_full_width_stays_one_number(quantity, before, only_marks):
+    wide = {code: to for code, to in FULL_WIDTH.items() if not (only_marks and chr(code).isdigit())}
+    assert clean(f"{before}{quantity.translate(wide)}。") == f"{before}{quantity}。"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["新款Pods 3，600多块。", "他排名第3，200人参赛。", "小米14，399元起。", "方案1：3月起涨价。"],
+)
+def test_a_clause_mark_between_two_numbers_stays(text):
+    assert clean(text) == text
+
+
+@pytest.mark.parametrize(
+    ("marked", "wanted"),
+    [
+        ("售价<del>5999</del>4999元", "售价4999元"),
+        ('售价<span style="text-decoration: line-through">5999</span>4999元', "售价4999元"),
+        ("售价~~5999~~4999元", "售价4999元"),
+        ("售价<b>5999</b><b>4999</b>元", "售价5999 4999元"),
+        ("售价**5999**4999元", "售价5999 4999元"),
+        ("约5×10<sup>4</sup>个，增长5<sup>[1]</sup>倍", "约5×10⁴个，增长5倍"),
+        ("<span>202</span><span>5年</span>减排CO<sub>2</sub>", "2025年减排CO2"),
+    ],
+)
+def test_markup_joins_no_numbers_and_struck_out_text_goes(marked, wanted):
+    assert clean(marked) == wanted
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        f"本报讯（记者 张三）{NEWS}",
+        f"本报讯{NEWS}（完）",
+        f"青河晚报讯　记者张三　李四　{NEWS}",
+        f"新华社北京3月5日电（记者王小明、李华）{NEWS}",
+        f"青新网青河3月5日电 (实习记者 欧阳小明){NEWS}",
+        f"【青河时报综合报道】{NEWS}（来源：青河发布）",
+        f"青河之家 3 月 5 日消息，{NEWS}责任编辑：李四",
+        f"本报记者 张三 青河报道\n{NEWS}\n编辑｜李四",
+        f"作者：张三\n来源：青河日报\n2021-03-05 10:00\n{NEWS}",
+        f"3月4日，游客在公园观赏樱花。（图片来源：某图库）\n{NEWS}",
+        f"{LEAD}\n3月4日，乘客在站台候车。新华社记者 张三 摄\n{BODY}",
+        f"{LEAD}\n图为地铁站台\n{BODY}",
+        "青河晚報訊（記者 張三）" + opencc.OpenCC("s2hk").convert(NEWS),
+        html.escape(html.escape(f"<p>{LEAD}</p><p>{BODY}</p>")).replace("“", "&amp;ldquo;"),
+        f"{LEAD}_x000D_\n{BODY}",
+        NEWS.replace("时间", "时间https://example.com/notice?p1=7"),
+        NEWS.replace("交通局", "交通局（www.example.com）"),
+        f"![图](https://example.com/a_(1).png)\n**{LEAD}**\n> {BODY}",
+        NEWS.replace("交通局", "[交通局](https://example.com)"),
+        f"#夜班车来了#{LEAD}[doge]{BODY}[笑哭]🎉 #青河#",
+        NEWS.replace("交通局", "@交通局 ").replace("末班车", "#末班车#"),
+        NEWS.replace("。", "."),
+    ],
+)
+def test_what_is_not_news_is_not_read(pasted):
+    assert read(pasted) == [LEAD, BODY] == read(clean(pasted))
+    assert Pair.from_text(pasted, "标题", "editor").sentences == Article.from_text(NEWS).sentences
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "据新华社报道，青河地铁延长运营。",
+        "记者从交通局获悉，青河地铁延长运营。",
+        "记者张三、李四在事故中受伤。",
+        "网传消息：青河地铁涨价。",
+        "3月5日电影《青河》上映。",
+        "家中突然断电，邻居闻讯，赶来帮忙。",
+        "青河地铁（记者注：指2号线）延长运营。",
+        "这部影片在青河拍摄。\n市民很期待。",
+        "谷歌表示，网页的<title>标签会影响搜索排名。站长很关心。",
+        "他在<script>里写了<!--和<div>标签。站长很关心。",
+        "他用C#和F#写了.NET程序。",
+        "记者张三",
+    ],
+)
+def test_news_that_resembles_a_credit_or_markup_stays(text):
+    assert clean(text) == text
+
+
+def test_a_tag_that_a_page_mentions_hides_nothing():
+    text = "网页的<title>标签会影响排名。"
+    assert clean(f"<title>首页</title><p>{text}</p>") == clean(html.escape(text)) == text
+
+
+@given(st.integers(8, 60), st.sampled_from(["\n", "\r\n", "_x000D_\n", "<br>"]))
+def test_text_wrapped_at_any_width_reads_as_unwrapped(width, line_end):
+    text = NEWS * 3
+    lines = [text[at : at + width] for at in range(0, len(text), width)]
+    assert read(line_end.join(lines)) == read(text)
+
+
+@given(st.integers(len(LEAD), len(NEWS) + len(LEAD) - 1))
+def test_one_break_anywhere_after_the_first_sentence_changes_nothing(at):
+    text = NEWS + LEAD
+    assert read(f"{text[:at]}\n{text[at:]}") == read(text)
+
+
+@pytest.mark.parametrize(
+    "left", ["末班车不", "末班", "末班车不会推迟，", "末班车不会推迟，客流达到1"]
+)
+def test_a_break_in_the_first_sentence_is_known_by_its_words(left):
+    text = "末班车不会推迟，客流达到120万人次。"
+    assert read(text.replace(left, f"{left}\n")) == [text]
+
+
+@pytest.mark.parametrize("subhead", ["运营时间调整", "客流回升，夜班车受欢迎", "一、新的安排"])
+def test_subheads_and_paragraphs_end_sentences(subhead):
+    assert read(f"{subhead}\n{LEAD}\n{subhead}\n{BODY}") == [subhead, LEAD, subhead, BODY]
+    assert read(f"{NEWS[:-1]}\n\n{LEAD}") == [LEAD, BODY[:-1], LEAD]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["他喊了一声“快跑！”，众人撤离。"],
+        ["市民追问“何时通车？”的声音不断。"],
+        ["“快跑！快跑！”他喊道。", "众人撤离。"],
+        ["“何时通车？”成为热门话题。"],
+        ["这个方案（真的吗？）已经通过。"],
+        ["市民问：“何时通车？”", "交通局没有回答。"],
+    ],
+)
+def test_a_quotation_inside_a_sentence_does_not_end_it(sentences):
+    assert read("".join(sentences)) == sentences
+
+
+def test_a_narrow_dot_is_a_full_stop_but_not_in_a_name_or_a_list():
+    assert read("延长运营.末班车推迟到零点.") == ["延长运营。", "末班车推迟到零点。"]
+    assert read("一.比尔.盖茨捐了1.5亿元.") == ["一.比尔·盖茨捐了1.5亿元。"]
+
+
+def test_the_forms_of_hong_kong_and_taiwan_read_and_score_as_simplified():
+    assert read("衞生署呼籲市民留意。") == read("衛生署呼籲市民留意。") == ["卫生署呼吁市民留意。"]
+    scores = evaluate(["衞生署為何顯著加價？"], ["卫生署为何显著加价？"])
+    assert scores["rouge1"]["f"] == scores["rougeL"]["f"] == 100

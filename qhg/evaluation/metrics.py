@@ -13,6 +13,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
 from qhg.errors import InputError
+from qhg.text.language import has_traditional, simplified
 from qhg.text.languages import ENGLISH, find_language
 from qhg.text.segmentation import jieba_words
 
@@ -128,7 +129,8 @@ class PairScores:
                 raise InputError(f"{role} {number} must be text, not {type(text).__name__}.")
             if len(text) > MAX_HEADLINE_CHARACTERS:
                 raise InputError(f"{role} {number} is over {MAX_HEADLINE_CHARACTERS} characters.")
-            text = self._language.clean(text)
+            text = self._language.clean_phrase(text)
+            text = simplified(text) if has_traditional(text) else text
             by_word = self._unit == "word"
             tokenized.append(split(text) if by_word else list(filter(str.isalnum, text.lower())))
         return tokenized

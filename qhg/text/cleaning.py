@@ -1,78 +1,37 @@
-"""Removes what is not the article: markup, invisible characters and stray white space."""
+"""From pasted Chinese text to the news in it, one paragraph a line."""
 
-import html
 import re
-import string
 
-from lxml import etree
+from qhg.text.credits import is_credit, strip_credits
+from qhg.text.folding import HAN, WIDE, narrowed, visible
+from qhg.text.links import strip_links
+from qhg.text.markup import strip_html
+from qhg.text.segmentation import TRANSLITERATING
+from qhg.text.wrapping import chinese_joint, unwrap
 
-HAN = "\u3400-\u4dbf\u4e00-\u9fff"
-_WIDE = f"{HAN}\u3001-\u303f\uff01-\uff5e“”‘’…—"
-
-_BLOCK_TAGS = (
-    "article blockquote br dd div dt figure footer h1 h2 h3 h4 h5 h6 header hr li ol p pre "
-    "section table td th tr ul"
-).split()
-_HIDDEN_TAGS = "audio figcaption head iframe nav noscript script style template title video".split()
-_INLINE_TAGS = "a b body em font html i img span strong u".split()
-# Only known tags count as markup, so that "a<b" and "List<String>" stay text.
-_MARKUP = re.compile(
-    rf"</?(?:{'|'.join(_BLOCK_TAGS + _HIDDEN_TAGS + _INLINE_TAGS)})(?:\s[^<>]*)?/?>|</\w+>|<!--",
-    re.IGNORECASE,
-)
-_ENTITY = re.compile(r"&#?\w{1,12};")
-
-# NFKC would also turn ，？！ into ASCII, so only letters, digits and their signs are folded.
-_FOLDED = {ord(narrow) + 0xFEE0: narrow for narrow in string.ascii_letters + string.digits + "%.+-"}
-_INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]{1,20}m|"  # A terminal's colours.
-    "[\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff\ud800-\udfff]"
-)
-_SPACE_BESIDE_WIDE = re.compile(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])")
+_SPACE_BESIDE_WIDE = re.compile(f"(?<=[{WIDE}]) | (?=[{WIDE}])")
 _SPACE_BETWEEN_HAN = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
-_NARROW_MARK = re.compile(f"(?<=[{_WIDE}])[,:;!]|[,:;!](?=[{_WIDE}])|\\?(?![A-Za-z_]+=)")
+_NARROW_MARK = re.compile(f"(?<=[{WIDE}])[,:;!]|[,:;!](?=[{WIDE}])|\\?(?![A-Za-z_]+=)")
+_DOT = re.compile(rf"(?<=[{HAN}”）》%])\.(?![.a-z]|NET)|(?<=[a-z\d])\.(?=[{HAN}“]|$)")
+# Before a dot that is no full stop: a list's number, a short item, an abbreviation, a title.
+_NO_SENTENCE = re.compile(
+    r"(?:^|[。.！？：；，、“（ ])[^。.！？：；，、“（ ]{0,3}$|"
+    r"(?:Inc|Ltd|Co|Corp|Jr|Mr|Dr|No|vs)$|《[^》]*$"
+)
 
 # Chinese words average under two characters, so segmented text has far more spaces than this.
 _SEGMENTED_SPACES_PER_CHARACTER = 0.25
+LONGEST_PHRASE = 30
 
 
-class _VisibleText:
-    """A parser's target. It builds no tree, so nesting costs nothing however deep it goes."""
-
-    def __init__(self) -> None:
-        self._pieces: list[str] = []
-        self._hidden = 0
-
-    def start(self, tag: str, attributes: object) -> None:
-        self._hidden += tag in _HIDDEN_TAGS
-        self.data("\n" * (tag in _BLOCK_TAGS))
-
-    def end(self, tag: str) -> None:
-        self._hidden -= tag in _HIDDEN_TAGS
-        self.data("\n" * (tag in _BLOCK_TAGS))
-
-    def data(self, text: str) -> None:
-        if not self._hidden:
-            self._pieces.append(text)
-
-    def close(self) -> str:
-        return "".join(self._pieces)
-
-
-def strip_html(text: str) -> str:
-    if not _MARKUP.search(text):
-        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    parser = etree.HTMLParser(target=_VisibleText(), encoding="utf-8", huge_tree=True)
-    parser.feed(re.sub(r"<!\[CDATA\[|\]\]>", "", text).encode())
-    return str(parser.close())
+def plain(text: str) -> str:
+    """Text in any language, less its HTML and invisible characters."""
+    return "\n".join(visible(strip_html(visible(text))).splitlines())
 
 
 def paragraphs(text: str) -> list[str]:
-    # The NLPCC corpus marks paragraphs this way.
-    text = strip_html(_INVISIBLE.sub("", text).replace("<Paragraph>", "\n"))
-    visible = _INVISIBLE.sub("", text).translate(_FOLDED)
-    return [" ".join(words) for line in visible.splitlines() if (words := line.split())]
+    return [" ".join(words) for line in narrowed(text).splitlines() if (words := line.split())]
 
 
 def _close_up(paragraph: str) -> str:
@@ -82,14 +41,31 @@ def _close_up(paragraph: str) -> str:
     return _SPACE_BESIDE_WIDE.sub("", paragraph)
 
 
+def _dot(dot: re.Match[str]) -> str:
+    """Typists use "." for a full stop, and for the dot in 比尔·盖茨."""
+    before = dot.string[max(dot.start() - 20, 0) : dot.start()]
+    after = dot.string[dot.end() : dot.end() + 1]
+    if before[-1] in TRANSLITERATING and after in TRANSLITERATING:
+        return "·"
+    is_chinese = _HAN_CHARACTER.search(before)
+    return "。" if is_chinese and not (after and _NO_SENTENCE.search(before)) else "."
+
+
 def clean(text: str) -> str:
-    """Returns the article's text with one paragraph a line."""
-    return "\n".join(_close_up(paragraph) for paragraph in paragraphs(text))
+    """Returns the article's news, one paragraph a line. A lone phrase, like 记者张三, stays."""
+    whole = "\n".join(unwrap(strip_links(narrowed(plain(text))), chinese_joint, is_credit))
+    news = "\n".join(_DOT.sub(_dot, _close_up(each)) for each in strip_credits(paragraphs(whole)))
+    return news if news or len(text) > LONGEST_PHRASE else clean_phrase(text)
+
+
+def clean_phrase(text: str) -> str:
+    """Spells a phrase or a headline as `clean` does, and takes no words out."""
+    return "\n".join(map(_close_up, paragraphs(plain(text))))
 
 
 def clean_headline(text: str) -> str:
     """Returns the headline on one line. A space that editors put between clauses becomes "，"."""
-    line = " ".join(paragraphs(text))
+    line = " ".join(paragraphs(plain(text)))
     characters = len(_HAN_CHARACTER.findall(line))
     if line.count(" ") < _SEGMENTED_SPACES_PER_CHARACTER * characters:
         line = _SPACE_BETWEEN_HAN.sub("，", line)

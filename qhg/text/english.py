@@ -8,7 +8,7 @@ import collections
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from qhg.text.cleaning import paragraphs
+from qhg.text.cleaning import paragraphs, plain
 from qhg.text.punctuation import BRACKETS, NUMBER, is_punctuation
 from qhg.text.word_classes import WordClass
 
@@ -44,7 +44,7 @@ _LEAST_LATIN_SHARE = 0.5
 
 def clean(text: str) -> str:
     """One paragraph a line, with quotes that pair up and one form of apostrophe."""
-    return "\n".join(_curl(line.translate(_NARROW)) for line in paragraphs(text))
+    return "\n".join(_curl(line.translate(_NARROW)) for line in paragraphs(plain(text)))
 
 
 def clean_headline(text: str) -> str:

@@ -5,7 +5,7 @@ import operator
 import re
 from typing import Any
 
-from qhg.text.cleaning import HAN
+from qhg.text.folding import HAN
 
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
@@ -32,7 +32,12 @@ def _converter(direction: str) -> Any:
 
 
 def simplified(text: str) -> str:
-    return str(_converter("tw2s").convert(text))
+    """From the Traditional forms of both Hong Kong (衞) and Taiwan (衛)."""
+    return str(_converter("tw2s").convert(_converter("hk2t").convert(text)))
+
+
+def has_traditional(text: str) -> bool:
+    return bool(_converter("hk2s").convert(text) != text)
 
 
 def is_traditional(text: str) -> bool:
@@ -42,7 +47,7 @@ def is_traditional(text: str) -> bool:
     def changes(direction: str) -> int:
         return sum(map(operator.ne, sample, _converter(direction).convert(sample)))
 
-    return (traditional := changes("t2s")) > 0 and traditional > changes("s2t")
+    return (traditional := changes("hk2s")) > 0 and traditional > changes("s2t")
 
 
 class TraditionalSpelling:

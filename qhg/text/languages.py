@@ -11,7 +11,10 @@ from qhg.text.question_words import default_question_words
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Language:
-    """`segment` and `segment_sentences` take cleaned text, and give a model's spellings."""
+    """`segment` and `segment_sentences` take cleaned text, and give a model's spellings.
+
+    `clean` is for articles, and drops what is not news. `clean_phrase` only respells.
+    """
 
     code: str
     name: str
@@ -20,6 +23,7 @@ class Language:
     comma: str
     full_stop: str
     clean: Callable[[str], str]
+    clean_phrase: Callable[[str], str]
     clean_headline: Callable[[str], str]
     is_foreign: Callable[[str], bool]
     segment: Callable[[str], list[str]]
@@ -43,6 +47,7 @@ CHINESE = Language(
     comma="，",
     full_stop="。",
     clean=cleaning.clean,
+    clean_phrase=cleaning.clean_phrase,
     clean_headline=cleaning.clean_headline,
     is_foreign=language.is_foreign,
     segment=segmentation.segment,
@@ -59,6 +64,7 @@ ENGLISH = Language(
     comma=",",
     full_stop=".",
     clean=english.clean,
+    clean_phrase=english.clean,
     clean_headline=english.clean_headline,
     is_foreign=english.is_foreign,
     segment=english.segment,

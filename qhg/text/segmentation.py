@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from qhg.text.cleaning import HAN
+from qhg.text.folding import HAN
 from qhg.text.punctuation import is_punctuation
 from qhg.text.sentences import split_sentences
 
@@ -29,7 +29,7 @@ _HAN_WORD = re.compile(f"[{HAN}]+")
 ENDS_LATIN = re.compile(rf"[{_LETTER}0-9%+]$")
 STARTS_LATIN = re.compile(rf"-?[{_LETTER}0-9]")
 # Characters that spell foreign names by sound; jieba often cuts such a name in the middle.
-_TRANSLITERATING = frozenset(
+TRANSLITERATING = frozenset(
     "阿埃艾爱安昂奥巴拜班保鲍贝本比彼宾波伯博布查达戴丹道德登迪蒂丁杜顿多厄恩尔法菲费芬弗夫福盖冈戈格根古"
     "哈海汉豪赫亨华霍基吉加贾杰金卡凯坎康考柯科克肯库奎拉莱兰朗劳勒雷蕾里丽利莉林琳卢鲁伦罗洛马玛迈麦曼梅"
     "蒙米密摩莫默姆穆纳娜奈南内尼妮宁纽努诺欧帕潘佩彭皮珀普奇齐乔切琼瑞萨塞赛桑瑟森沙莎尚施史舒斯丝思松苏"
@@ -59,6 +59,11 @@ def _dictionary() -> tuple[Any, dict[str, str]]:
 def dictionary_tags() -> dict[str, str]:
     """The part-of-speech tag of each word in jieba's dictionary."""
     return _dictionary()[1]
+
+
+def dictionary_words(text: str) -> list[str]:
+    """jieba's words with no guess at unknown ones, for a few characters."""
+    return list(_dictionary()[0].cut(text, HMM=False))
 
 
 def jieba_words(text: str) -> list[str]:
@@ -96,7 +101,7 @@ def _join_dotted_names(words: list[str]) -> list[str]:
             word = joined.pop() + word
             if word[0] in _NAME_DOTS:
                 word = joined.pop() + word
-                while joined and _TRANSLITERATING.issuperset(joined[-1] + word[0]):
+                while joined and TRANSLITERATING.issuperset(joined[-1] + word[0]):
                     word = joined.pop() + word
         joined.append(word)
     return joined
@@ -106,7 +111,7 @@ def _continues_name(before: list[str], word: str) -> bool:
     if before[-1] in _NAME_DOTS:
         return len(before) > 1 and bool(_HAN_WORD.match(before[-2]))
     dotted = any(dot in before[-1] for dot in _NAME_DOTS)
-    return dotted and _TRANSLITERATING.issuperset(before[-1][-1] + word)
+    return dotted and TRANSLITERATING.issuperset(before[-1][-1] + word)
 
 
 def needs_space(left: str, right: str) -> bool:

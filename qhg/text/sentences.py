@@ -5,9 +5,22 @@ import re
 from qhg.text.punctuation import BRACKETS
 
 _CLOSERS = re.escape("".join(BRACKETS.values()))
-# A mark inside a title, as in 《谁动了我的奶酪？》, ends no sentence.
+_STOPS = "。！？!?"
+# After a quotation, these show that its sentence goes on.
+_GOES_ON = (
+    "[，,、；;：。]|的(?!确)|[等时后](?![到间来])|之[类后际]|这[句样类一个]|一[句词文语声问]|[成作]为|成了|"
+    "[是和与或及]|引[发起]|[已也就便却]|[^，。！？“”\\n]{1,8}(?:[说问喊]|[说问喊叫答写]道|表示)。"
+)
+# A mark ends no sentence inside a title, an aside, or a quotation that is part of a sentence.
+_ENCLOSED = (
+    r"《[^《》\n]{1,40}》|(?<=\w)[（(][^（()）。\n]{1,30}[）)]|"
+    r"(?<=\w)(?<![说道问称示喊叫答])[“「][^“”「」。\n]{1,30}[”」](?![他她我“「])|"
+    rf'(?:[“「‘『][^“”「」。\n]{{1,60}}[”」’』]|(?<![{_STOPS}])"[^"。\n]{{1,60}}")(?={_GOES_ON})|'
+    rf'[{_STOPS}]{{1,3}}[{_CLOSERS}"]{{1,3}}(?=[，,、；;。]|的(?!确))'
+)
 _SENTENCE = re.compile(
-    rf'(?:《[^《》\n]{{1,40}}》|[^。！？!?\n])*+(?:[。！？!?]+(?:[{_CLOSERS}]|"(?!\w))*+\n*|\n+|\Z)'
+    rf"(?:{_ENCLOSED}|[^{_STOPS}\n])*+"
+    rf'(?:[{_STOPS}]+(?:[{_CLOSERS}]|"(?!\w))*+\n*|\n+|\Z)'
 )
 _CLAUSE_BREAK = re.compile("[，,？?]")
 

@@ -1,0 +1,54 @@
+"""Whether Chinese words can open or close a sentence, for text whose marks do not say."""
+
+import itertools
+import re
+
+from qhg.text.segmentation import dictionary_tags, dictionary_words
+
+_NEVER_LAST = frozenset(
+    "不 未 没 没有 无 非 别 的 将 会 能 可 要 应 是 为 有 达 达到 约 近 超 超过 第 每 该 这 其 "
+    "可能 不会 不能 不是 不得 不再 尚未 并未 涉嫌 否认 表示 称 说 "
+    "认为 宣布 包括 成为 进行 予以".split()
+)
+_NEVER_FIRST = frozenset(
+    "的 了 着 过 们 吗 呢 等 及 以及 和 或 起 后 时 万 亿 元 万元 亿元 年 月 日 号 人次 "
+    "将 将于 会 不会 已 已经 是 也 则 还 称 说 表示 宣布 尚未 并未 未 达到".split()
+)
+# jieba's tags for prepositions, conjunctions and adverbs.
+_LEADING_TAGS, _ADVERB = frozenset({"p", "c"}), "d"
+_OPENER = re.compile(
+    r"[近此][日期前后外次]|[日目]前|据|根据|对此|另外|不过|然而|当然|由于|如果|随着|虽然|尽管|记者|我们|"
+    r"截至|当地时间|北京时间|\d{1,2} ?月 ?\d{1,2} ?日，"
+)
+_TIME = re.compile(r"[今昨明本下][日天晚周月年]起?|近日|日前")
+_CONTEXT = 6
+
+
+def runs_on(left: str, right: str) -> bool:
+    """Whether a break between these falls inside a word, or where no sentence can end."""
+    is_emphatic = left.endswith("的") and "是" in left[-20:]  # 好产品是磨出来的
+    left, right = left[-_CONTEXT:], right[:_CONTEXT]
+    ends = itertools.accumulate(map(len, dictionary_words(left + right)))
+    last = dictionary_words(left)[-1]
+    tag = dictionary_tags().get(last)
+    return (
+        (len(left) not in ends and not (left[-1] + right[0]).isascii())
+        or (last in _NEVER_LAST and not is_emphatic)
+        or tag in _LEADING_TAGS
+        or (tag == _ADVERB and len(last) == 1)
+        or dictionary_words(right)[0] in _NEVER_FIRST
+    )
+
+
+def opens_sentence(text: str) -> bool:
+    return bool(_OPENER.match(text))
+
+
+def opens_with_predicate(text: str) -> bool:
+    """Whether `text` lacks its subject, as 今日宣布… and 冲上热搜 do."""
+    if time := _TIME.match(text):
+        text = text[time.end() :]
+    first = next(iter(dictionary_words(text[:_CONTEXT])), "")
+    return (
+        first in _NEVER_FIRST or first == "话题" or dictionary_tags().get(first) in {"v", _ADVERB}
+    )
