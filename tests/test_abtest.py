@@ -118,7 +118,7 @@ def test_table_1_compares_different_articles_by_channel():
 
 
 def test_the_split_is_judged_against_the_one_that_was_meant():
-    log = rows(*((n, v, i, 9 + n) for n in (0, 1) for v, i in (("original", 9000), ("b", 1000))))
+    log = rows(*((n, v, i, 9 + n) for n in range(3) for v, i in (("original", 9000), ("b", 1000))))
     assert "b got 10.0%, not 50.0%" in qhg.abtest.analyse(log).warnings[0]
     assert qhg.abtest.analyse(log, split={"original": 9, "b": 1}).warnings == []
 
@@ -155,7 +155,7 @@ def test_the_impressions_needed_give_the_power_asked_for():
 
 
 @pytest.mark.parametrize("column", ["article_id", "variant", "channel"])
-@pytest.mark.parametrize("retyped", ["ｃａｆé", "cafe\u0301"])
+@pytest.mark.parametrize("retyped", ["ｃａｆé", "cafe\u0301", "café\0"])
 def test_a_name_matches_however_its_letters_were_typed(column, retyped):
     row = {
         "article_id": "café",
@@ -166,3 +166,88 @@ def test_a_name_matches_however_its_letters_were_typed(column, retyped):
     }
     clean, mixed = (qhg.abtest.analyse([row, row | c], "café") for c in ({}, {column: retyped}))
     assert mixed == clean
+
+
+def daily(days=1, dated=False):
+    random = np.random.default_rng(0)
+    return [
+        {"article_id": f"a{article}", "variant": variant, "channel": "xy"[article % 2]}
+        | {"impressions": (shown := int(random.integers(900, 1100))), "clicks": shown // 9}
+        | ({"date": day} if dated else {})
+        for day in range(days)
+        for article in range(8)
+        for variant in ("original", "question")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [
+        *(("article_id", label) for label in ["Total", "GRAND TOTAL:", "a1 Total", "Total (8)"]),
+        *(("article_id", label) for label in ["合计", "总　计", "【總計】", "体育小计", "Average"]),
+        ("variant", "All"),
+        ("channel", "全部"),
+        ("date", "Subtotal"),
+    ],
+)
+def test_a_row_of_totals_is_refused_by_its_label(column, label):
+    log = daily(dated=True)
+    with pytest.raises(qhg.InputError, match="row 17: .* a summary of other rows"):
+        qhg.abtest.analyse([*log, log[0] | {column: label, "impressions": 5000}])
+
+
+@pytest.mark.parametrize("by", [["variant"], ["channel", "variant"]])
+def test_totals_under_any_name_are_refused_by_their_sums(by):
+    log = pd.DataFrame(daily())
+    totals = log.groupby(by, as_index=False)[["impressions", "clicks"]].sum()
+    with pytest.raises(qhg.InputError, match="row 17: the counts of 'Gesamt' are the sums"):
+        qhg.abtest.analyse(pd.concat([log, totals.assign(article_id="Gesamt")]))
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        daily() * 2,
+        daily() + daily()[:1],
+        daily(3, dated=True) + daily(dated=True)[2:4],
+        daily(3) + daily(),
+        sorted(daily(3) * 2, key=str),
+    ],
+)
+def test_rows_pasted_twice_are_refused(pasted):
+    with pytest.raises(qhg.InputError, match=r"row \d+: repeats row \d+"):
+        qhg.abtest.analyse(pasted)
+
+
+@pytest.mark.parametrize(
+    "rounded", ["7.31235E+18", "7,31235E+18", "7E+18", 7.312345678901235e18, 7312345678901230000]
+)
+def test_rounded_ids_are_refused(rounded):
+    with pytest.raises(qhg.InputError, match="row 1: .* rounded the article_id"):
+        qhg.abtest.analyse([row | {"article_id": rounded} for row in daily()])
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        daily(60),  # With no date, some days are equal by chance.
+        [row | {"date": day} for day in range(3) for row in daily()],
+        [row | {"impressions": 1, "clicks": n // 9} for n in range(10) for row in daily()],
+        [row | {"channel": "All"} for row in daily()],
+        *(
+            [row | {"article_id": form.format(row["article_id"][1])} for row in daily()]
+            for form in ["total-eclipse-{}", "Total eclipse {}", "1e{}", "731234567890123456{}"]
+        ),
+    ],
+)
+def test_sound_logs_that_look_like_those_are_read(log):
+    found = qhg.abtest.analyse(log).variants.values()
+    assert sum(variant["impressions"] for variant in found) == sum(r["impressions"] for r in log)
+
+
+@pytest.mark.parametrize(("articles", "p_value"), [(2, None), (3, 0.25)])
+def test_a_few_articles_with_equal_gains_prove_nothing(articles, p_value):
+    gains = {"original": 50, "question": 70}
+    log = rows(*((n, v, 1000, clicks + n) for n in range(articles) for v, clicks in gains.items()))
+    found = qhg.abtest.analyse(log).variants["question"]
+    assert (found["p_value"], found["mean_lift_interval"]) == (p_value, None)

@@ -27,8 +27,10 @@ def test_the_t_test_on_a_worked_example():
     by_hand = 2 * stats.t.sf(2 / np.sqrt(4.5 / 5), df=4)
     found = significance.paired_t_test(first, second)
     assert found == pytest.approx(stats.ttest_rel(first, second).pvalue) == pytest.approx(by_hand)
-    assert significance.paired_t_test([1, 2], [0, 1]) == 0
-    assert significance.paired_t_test([1], [0]) is None
+    for size in (3, 12):  # Equal differences have no t, and get the sign test.
+        exact = stats.binomtest(size, size).pvalue
+        assert significance.paired_t_test([2] * size, [1] * size) == pytest.approx(exact)
+    assert significance.paired_t_test([1, 3], [0, 1]) is None
 
 
 def test_identical_systems_give_p_of_one(pairs):

@@ -143,3 +143,11 @@ def test_empty_missing_foreign_and_conflicting_sheets(study, pairs):
     fill(study, lambda sheet, row_of: sheet.cell(row_of["ours", 1], 4, 1))
     with pytest.raises(qhg.InputError, match="rates the same code"):
         qhg.ratings.report(key)
+
+
+def test_one_rater_of_a_few_articles_gets_means_and_no_test(study):
+    fill(study)
+    found = qhg.ratings.report(study / "key.json", study / "sheets/Li.xlsx")
+    assert found.systems["ours"]["naturalness"] == 4
+    assert set(found.systems["ours"]["p_values"]["human"].values()) == {None}
+    assert "Too few for a test" in repr(found)

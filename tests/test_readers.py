@@ -85,6 +85,7 @@ FILES = {
     "plain.csv": table(),
     "excel.csv": "\ufeff" + table((" Body ", "TITLE"), delimiter=";", quoting=csv.QUOTE_ALL),
     "titled.csv": "标题,\n内容\n\n" + table(("正文", "标题"), [PAIRS[0], (), ("", ""), PAIRS[1]]),
+    "fenced.csv": f"```csv\n{table()}```\n",
     "joined.csv": table(rows=PAIRS[:1]) + table(rows=PAIRS[1:]),
     "mac.tsv.gz": table(("text", "title"), delimiter="\t").replace("\r\n", "\r"),
     "unicode-text.txt": table(delimiter="\t"),
@@ -229,3 +230,78 @@ def test_a_file_that_is_not_what_its_name_says_is_named(tmp_path, name):
     (tmp_path / name).write_text("article,headline")
     with pytest.raises(InputError, match=name):
         read(tmp_path / name)
+
+
+@pytest.mark.parametrize("between", [[], [("丙", "丁")], [("", "丁"), ("戊", "己")]])
+@pytest.mark.parametrize("opens", [0, 1])
+@pytest.mark.parametrize("closes", [0, 1])
+def test_quotes_in_different_rows_of_unquoted_tsv_are_no_pair(tmp_path, between, opens, closes):
+    first, last = ["甲", "乙"], ["电视", "屏幕"]
+    first[opens], last[closes] = '"开', '65"'
+    rows = [tuple(first), *between, tuple(last)]
+    text = "".join("\t".join(row) + "\n" for row in [("article", "headline"), *rows])
+    assert read(saved(tmp_path, "a.tsv", text)) == rows
+
+
+def test_quoted_tsv_keeps_its_tabs_and_line_breaks(tmp_path):
+    rows = [
+        ("甲\n\t乙\n\t丙", "丁"),
+        ("甲", '乙\n\t65"'),
+        ("甲\t乙", "丙"),
+        ("甲", "表\n一\t二\n完"),
+    ]
+    path = saved(tmp_path, "a.tsv", table(rows=rows, delimiter="\t"))
+    assert [tuple(row.fields.values()) for row in read_rows(path)] == rows
+
+
+def test_tsv_of_one_column(tmp_path):
+    assert len(read(saved(tmp_path, "a.tsv", "article\na, b\nc\n"), [ARTICLE])[0]) == 1
+    with pytest.raises(InputError, match="line 2: .* line 4, or these may be separate rows"):
+        read(saved(tmp_path, "b.tsv", 'article\n"开\n乙\n电视65"\n'), [ARTICLE])
+
+
+@pytest.mark.parametrize(
+    ("held", "rival"),
+    [
+        *((held, "正文") for held in [1042, "A-17", "第3篇", "Article 12", "a/b.html", "地铁", ""]),
+        (1042, "稿件"),
+    ],
+)
+def test_an_article_column_of_ids_is_refused_unless_it_is_chosen(held, rival):
+    records = [{"article": held, rival: article * 3} for article, _ in PAIRS]
+    with pytest.raises(InputError, match=f"'article' holds .* '{rival}' holds .*--article_column"):
+        read(records, [ARTICLE])
+    assert len(read(records, [ARTICLE.or_called("article")])) == 2
+
+
+def test_one_odd_article_beside_a_longer_column_is_read():
+    records = [{"article": text, "content": "长文。" * 9} for text in ("N/A", "甲。", "乙。")]
+    assert len(read(records, [ARTICLE])) == 3
+
+
+def test_a_sheet_that_is_left_out_is_named(tmp_path, caplog):
+    workbook = openpyxl.Workbook()
+    for title, header in (("一月", "正文"), ("二月", "稿件"), ("三月", "正文")):
+        sheet = workbook.create_sheet(title)
+        sheet.append([header, "标题"])
+        sheet.append([PAIRS[0][0].replace("\n", "_x000D_\n"), PAIRS[0][1]])
+    sheet.sheet_state = "hidden"
+    workbook.save(tmp_path / "a.xlsx")
+    assert [tuple(row.fields.values()) for row in read_rows(tmp_path / "a.xlsx")] == PAIRS[:1]
+    renamed, hidden = caplog.messages
+    assert "sheet 二月: no article column" in renamed and "found 稿件, 标题" in renamed
+    assert "sheet 三月: it is hidden" in hidden
+
+
+@pytest.mark.parametrize("name", ["a.dat", "a.xml", "a.xml.gz"])
+@pytest.mark.parametrize("corpus", ["sogou.dat", "PART_III.txt"])
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        lambda docs: f"<docs>\n{docs}</docs>\n",
+        lambda docs: f'\ufeff<?xml version="1.0"?>\n<!-- x -->\n<root n="2">{docs}</root>',
+        lambda docs: "<docs>" + docs.replace("\n", "") + "</docs>",
+    ],
+)
+def test_a_corpus_wrapped_in_a_root(tmp_path, name, corpus, wrapped):
+    assert read(saved(tmp_path, name, wrapped(FILES[corpus]))) == PAIRS

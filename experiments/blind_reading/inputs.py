@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from experiments.blind_reading.sheet import Written
 from qhg.data.readers import ARTICLE, HEADLINE, PREDICTION, BadRows, Row, read_rows
-from qhg.data.readers.aligned import text_of
+from qhg.data.readers.aligned import in_order_of, text_of
 from qhg.errors import InputError
 
 REFERENCE = "reference"
@@ -27,12 +27,9 @@ def read_inputs(
     if reference:
         systems[REFERENCE] = [Written([text_of(row, HEADLINE, strict)]) for row in wanted]
     for name, file in files.items():
-        found = list(itertools.islice(read_rows(file, [PREDICTION]), len(wanted)))
-        if len(found) < len(wanted):
+        if len(found := list(read_rows(file, [PREDICTION]))) < len(wanted):
             raise InputError(f"{file} has {len(found)} predictions for {len(wanted)} articles.")
-        for row, article in zip(found, articles, strict=True):
-            if row.label(ARTICLE) not in ("", article):
-                raise InputError(f"{row.where}: its article is not that row's in {references}.")
+        found = in_order_of(wanted, found, [PREDICTION])
         systems[name] = [_written(row, candidates) for row in found]
     return articles, systems
 

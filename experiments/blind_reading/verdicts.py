@@ -27,7 +27,7 @@ RUBRIC = {
 VERDICT_FILES = "verdicts*.txt"
 
 _PAIR = re.compile(r"(\d{1,9})[\s.:=,;|)-]*([^\W\d]+)")
-_SEPARATORS = re.compile(r"[\s.,;|、。]*")
+_SEPARATORS = re.compile(r"[\s.,;|、。]*|```\w*\s*")
 _MOST_NAMED = 20
 
 

@@ -3,6 +3,9 @@
 It gives each variant's click-through rates and its lift, tested with the article as the unit.
 """
 
+import contextlib
+import os
+
 from absl.flags import FlagValues
 
 from qhg.cli import common
@@ -32,15 +35,16 @@ def run(flags: FlagValues) -> None:
         split = {name: float(weight.rstrip("%")) for name, weight in weights.items()}
     except ValueError as error:
         raise InputError("--split takes numbers, as in original=9,question=1.") from error
-    report = analyse(
-        common.paths(flags.input) or [],
-        flags.control,
-        split=split,
-        columns={role: flags[f"{role}_column"].value for role in _ROLES},
-        format=flags.format,
-        encoding=flags.encoding,
-    )
-    if flags.chart:
-        with atomic_path(flags.chart) as scratch:
+    chart = flags.chart and atomic_path(os.path.expanduser(flags.chart), through_hard_links=True)
+    with chart or contextlib.nullcontext() as scratch:
+        report = analyse(
+            common.paths(flags.input) or [],
+            flags.control,
+            split=split,
+            columns={role: flags[f"{role}_column"].value for role in _ROLES},
+            format=flags.format,
+            encoding=flags.encoding,
+        )
+        if scratch:
             report.figure().savefig(scratch, dpi=130)
     common.print_report(flags, report, report.warnings)

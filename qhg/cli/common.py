@@ -9,6 +9,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
@@ -149,17 +150,29 @@ def paths(given: Iterable[str] | None) -> list[str] | None:
 
 
 def check_output(flags: FlagValues) -> None:
-    """Fails now, not after the work, if the output would replace an input or is a folder."""
-    if not flags.output or not os.path.exists(flags.output):
+    """Refuses an output that would replace an input, or that is a folder."""
+    if not flags.output:
         return
-    if os.path.isdir(flags.output):
+    flags.output = os.path.expanduser(flags.output)
+    if os.path.isdir(flags.output) or flags.output.endswith(("/", os.sep)):
         raise InputError(f"{flags.output} is a folder; --output must name a file.")
+    if not os.path.isfile(flags.output):
+        return
     sources = paths(flags.input) or []
     inputs = [*files_of(sources), flags.model_dir, os.path.join(flags.model_dir, "model.keras")]
     if STANDARD_INPUT in sources:
         inputs.append("/dev/stdin")
     if any(os.path.exists(path) and os.path.samefile(path, flags.output) for path in inputs):
         raise InputError(f"--output would overwrite the input {flags.output}. Choose another name.")
+
+
+def writable_folder(path: str) -> str:
+    """Where `path` leads. Fails now, not after the work, if no folder could be made there."""
+    real = Path(os.path.realpath(os.path.expanduser(path)))
+    above = next((parent for parent in real.parents if parent.exists()), real)
+    if not above.is_dir() or not os.access(above, os.W_OK):
+        raise InputError(f"Cannot make {path}: {above} is not a folder that can be written to.")
+    return str(real)
 
 
 def limit_threads(count: int) -> None:

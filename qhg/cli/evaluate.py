@@ -1,7 +1,7 @@
 """Scores predictions against references with ROUGE, BLEU and METEOR, from 0 to 100.
 
 Each file has one headline a line, or records: `headline` for references, `prediction` for
-predictions.
+predictions. Records are matched by `id` or `article` if both files have it, and else by position.
 """
 
 import collections
@@ -12,22 +12,25 @@ from typing import Any
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.data.readers import HEADLINE, PREDICTION, BadRows, Column, read_rows
-from qhg.data.readers.aligned import drop_spare_blank_lines, text_of
+from qhg.cli.predictions import (
+    add_scoring_flags,
+    headline_column,
+    prediction_column,
+    read_predictions,
+    read_references,
+)
+from qhg.data.readers import BadRows, Column
+from qhg.data.readers.aligned import text_of
 from qhg.errors import InputError
 from qhg.evaluation.habits import habits
-from qhg.evaluation.metrics import BLEUS, ROUGES, UNITS, check_counts, evaluate
-from qhg.text.languages import LANGUAGES
+from qhg.evaluation.metrics import BLEUS, ROUGES, evaluate
 
 
 def define(flags: FlagValues) -> None:
     common.add(flags, "references", list, None, "The real headlines.")
-    common.add(flags, "predictions", list, None, "The generated ones, in the same order.")
-    common.add(flags, "unit", UNITS, "word", "jieba's words, as in the paper, or characters.")
-    common.add(flags, "language", tuple(LANGUAGES), "zh", "en scores English words in lower case.")
+    common.add(flags, "predictions", list, None, "One system's. `qhg compare` takes several.")
     common.add(flags, "group_by", str, None, "Also scores each value of this field, such as kind.")
-    common.add_report_flag(flags)
-    common.add_reading_flags(flags, "headline", "prediction")
+    add_scoring_flags(flags)
 
 
 def run(flags: FlagValues) -> None:
@@ -53,19 +56,9 @@ def run(flags: FlagValues) -> None:
 
 def _aligned(flags: FlagValues) -> Iterator[tuple[str, str, str]]:
     """A bad reference drops its pair. A bad prediction scores as an empty one."""
-    headline = HEADLINE.or_called(flags.headline_column)
-    prediction = PREDICTION.or_called(flags.prediction_column)
-    references, predictions = (
-        list(
-            read_rows(
-                common.paths(given) or [], [column], format=flags.format, encoding=flags.encoding
-            )
-        )
-        for given, column in ((flags.references, headline), (flags.predictions, prediction))
-    )
-    drop_spare_blank_lines(references, len(predictions))
-    drop_spare_blank_lines(predictions, len(references))
-    check_counts(len(references), len(predictions))
+    headline, prediction = headline_column(flags), prediction_column(flags)
+    references = read_references(flags)
+    predictions = read_predictions(flags.predictions, references, flags, flags.format)
 
     group = Column.called(flags.group_by or "", "group")
     if flags.group_by and not any(group.is_among(row.fields) for row in references + predictions):

@@ -9,6 +9,7 @@ from qhg.cli.requests import Requests
 from qhg.decoding.controls import NO_HEADLINE
 from qhg.errors import InputError
 from qhg.explaining.explanation import check_suffix
+from qhg.files import atomic_path
 
 _log = logging.getLogger(__name__)
 
@@ -24,12 +25,15 @@ def run(flags: FlagValues) -> None:
     common.check_output(flags)
     if flags.record < 1:
         raise InputError("--record counts from 1.")
-    requests = Requests(flags, only_record=flags.record)
-    (request,) = requests
-    assert request.article  # A lone bad row is an error, not a row to skip.
-    (found,) = requests.model.writer.write([request.article], 1, requests.controls, batch_size=1)
-    if not found:
-        raise InputError(NO_HEADLINE)
-    requests.model.explanation_of(request.article, found[0]).save(flags.output)
+    with atomic_path(flags.output, through_hard_links=True) as scratch:
+        requests = Requests(flags, only_record=flags.record)
+        (request,) = requests
+        assert request.article  # A lone bad row is an error, not a row to skip.
+        (found,) = requests.model.writer.write(
+            [request.article], 1, requests.controls, batch_size=1
+        )
+        if not found:
+            raise InputError(NO_HEADLINE)
+        requests.model.explanation_of(request.article, found[0]).save(scratch)
     print(found[0].text)
     _log.info("Wrote %s for %s.", flags.output, request.row.where)

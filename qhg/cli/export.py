@@ -18,8 +18,9 @@ def define(flags: FlagValues) -> None:
 
 def run(flags: FlagValues) -> None:
     common.require(flags, "output")
+    folder = common.writable_folder(flags.output)
     model = common.load_model(flags.model_dir)
     from qhg.serving.saved_model import export
 
-    export(model, flags.output, flags.beam_size, flags.style)
+    export(model, folder, flags.beam_size, flags.style)
     print(f"The SavedModel is in {flags.output}.")

@@ -6,20 +6,19 @@ file has one in each record.
 
 import logging
 from collections.abc import Iterator
-from typing import Any
 
 import more_itertools
 from absl.flags import FlagValues
 from tqdm.auto import tqdm
 
 from qhg.cli import common
+from qhg.cli.records import Layout
 from qhg.cli.requests import Request, Requests
 from qhg.data import writers
 from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE
 
 # Enough to fill batches with articles of like length, and few enough to keep in memory.
 _ARTICLES_AT_ONCE = 512
-_ADDED_FIELDS = ("prediction", "candidates", "error")
 
 _log = logging.getLogger(__name__)
 
@@ -42,17 +41,23 @@ def define(flags: FlagValues) -> None:
 def run(flags: FlagValues) -> None:
     output_format = writers.output_format(flags.output, flags.output_format)
     common.check_output(flags)
-    answered = _answer(Requests(flags), flags)
+    answered = _answer(flags)
     if output_format == "text":
         lines = ("\t".join(map(str, request.candidates)) for request in answered)
         writers.write_lines(lines, flags.output)
     else:
         with_candidates = flags.num_candidates > 1 or flags["num_candidates"].present > 0
-        records = (_record(request, with_candidates) for request in answered)
-        writers.write_records(records, flags.output, output_format)
+        layout = Layout(
+            flags.num_candidates * with_candidates, output_format in writers.TABLE_FORMATS
+        )
+        writers.write_records(
+            map(layout.record, answered), flags.output, output_format, layout.added
+        )
 
 
-def _answer(requests: Requests, flags: FlagValues) -> Iterator[Request]:
+def _answer(flags: FlagValues) -> Iterator[Request]:
+    """Loads nothing until the first answer is asked for, by when the output is open."""
+    requests = Requests(flags)
     model, written, cut = requests.model, 0, 0
     with tqdm(desc="Writing", unit=" articles", disable=None, leave=False, delay=5) as bar:
         for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
@@ -74,21 +79,3 @@ def _answer(requests: Requests, flags: FlagValues) -> Iterator[Request]:
         _log.info(
             "%d of %d articles were cut to the first %d words.", cut, written, model.max_words
         )
-
-
-def _record(request: Request, with_candidates: bool) -> dict[str, Any]:
-    row, candidates = request.row, request.candidates
-    # The input's own fields of these names are kept, under others.
-    record = {
-        f"input_{name}" if name in _ADDED_FIELDS else name: value
-        for name, value in row.fields.items()
-    }
-    if row.plain is not None:
-        record["article"] = row.plain
-    record["prediction"] = candidates[0].text if candidates else ""
-    if with_candidates:
-        record["candidates"] = [
-            {"text": each.text, "score": round(each.score, 4), "unsupported": each.unsupported}
-            for each in candidates
-        ]
-    return record | ({"error": request.error} if request.error else {})

@@ -1,12 +1,15 @@
 """The `qhg` program: picks the command, parses its flags, and reports mistakes in one line."""
 
+import contextlib
 import importlib
 import io
 import logging
 import os
+import signal
 import sys
 import textwrap
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 
 from absl import flags as absl_flags
@@ -20,6 +23,7 @@ COMMANDS = {
     "prepare": "Segment and split pairs of articles and headlines.",
     "train": "Train or fine-tune a model on a prepared corpus.",
     "evaluate": "Score headlines against real ones.",
+    "compare": "Score several systems, with intervals and tests.",
     "export": "Save a model with its search, to serve without qhg.",
     "ratings sheet": "Write blinded sheets for people to rate headlines in.",
     "ratings report": "Read the filled sheets into a table.",
@@ -41,17 +45,56 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A pipe on Windows, or under an ASCII locale, could not carry Chinese.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        _run(name, arguments)
+        with _unwinding_when_told_to_end():
+            _run(name, arguments)
+            sys.stdout.flush()
     except (InputError, absl_flags.Error) as error:
         return _fail(str(error))
     except BrokenPipeError:
-        # The reader, such as `head`, has left. Python would complain again on closing the stream.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_standard_output()  # The reader, such as `head`, has left.
     except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_standard_output()
+            error.filename = error.filename or "standard output"
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+@contextlib.contextmanager
+def _unwinding_when_told_to_end() -> Iterator[None]:
+    """SIGTERM and SIGHUP still end the process, but its scratch files are removed first."""
+    received = []
+
+    def unwind(number: int, frame: object) -> None:
+        received.append(number)
+        signal.signal(number, signal.SIG_DFL)
+        raise SystemExit(128 + number)
+
+    numbers = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) == signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for number in numbers:
+        signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+def _abandon_standard_output() -> None:
+    """Python would complain again on closing the stream."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(name: str, arguments: list[str]) -> None:

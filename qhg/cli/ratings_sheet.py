@@ -9,8 +9,9 @@ from pathlib import Path
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.data.readers import ARTICLE, HEADLINE, PREDICTION, BadRows, read_rows
-from qhg.data.readers.aligned import drop_spare_blank_lines, text_of
+from qhg.cli.predictions import headline_column, prediction_column, read_predictions
+from qhg.data.readers import ARTICLE, BadRows, read_rows
+from qhg.data.readers.aligned import text_of
 from qhg.errors import InputError
 from qhg.evaluation.raters.key import KEY_FILE
 from qhg.evaluation.raters.sheets import write_sheets
@@ -35,15 +36,13 @@ def run(flags: FlagValues) -> None:
     if _HUMAN in (files := common.named(flags, "systems")):
         raise InputError(f"{_HUMAN} names the input's own headlines. Choose another name.")
     article = ARTICLE.or_called(flags.article_column)
-    human = HEADLINE.or_called(flags.headline_column)
-    prediction = PREDICTION.or_called(flags.prediction_column)
+    human, prediction = headline_column(flags), prediction_column(flags)
     sources = common.paths(flags.input) or []
     rows = list(read_rows(sources, [article, human], format=flags.format, encoding=flags.encoding))
 
     bad_rows, headlines = BadRows(flags.strict), {}
     for name, file in files.items():
-        written = list(read_rows(common.paths([file]) or [], [prediction], encoding=flags.encoding))
-        drop_spare_blank_lines(written, len(rows))
+        written = read_predictions([file], rows, flags, None, article)
         headlines[name] = [text_of(row, prediction, bad_rows) for row in written]
     articles = [text_of(row, article, bad_rows) for row in rows]
     headlines[_HUMAN] = [

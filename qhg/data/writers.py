@@ -1,32 +1,33 @@
-"""Writes records as text, JSON Lines, CSV or XLSX: whole or not at all, and never as formulas."""
+"""Writes records as text, JSON, CSV or XLSX: whole or not at all, and never as formulas.
+
+The file is opened before the first record is asked for, so a bad path wastes no work.
+"""
 
 import contextlib
 import csv
 import datetime
 import gzip
 import json
-import logging
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from qhg.data.cells import guarded
 from qhg.errors import InputError
 from qhg.files import atomic_path
 
-OUTPUT_FORMATS = ("text", "jsonl", "csv", "xlsx")
+OUTPUT_FORMATS = ("text", "jsonl", "json", "csv", "xlsx")
+TABLE_FORMATS = ("csv", "xlsx")
 
 _FORMAT_OF_SUFFIX = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
+    ".json": "json",
     ".xlsx": "xlsx",
 }
-_FORMULA_SIGNS = ("=", "+", "-", "@")
-_XLSX_CELL_CHARACTERS = 32_767
 
 Record = Mapping[Any, Any]
-
-_log = logging.getLogger(__name__)
 
 
 def output_format(path: str | None, chosen: str | None) -> str:
@@ -44,28 +45,41 @@ def write_lines(lines: Iterable[str], path: str | None) -> None:
             print(line, file=stream)
 
 
-def write_records(records: Iterable[Record], path: str | None, format: str) -> None:
+def write_records(
+    records: Iterable[Record], path: str | None, format: str, last: Sequence[str] = ()
+) -> None:
+    """A table has a column for each field that occurs, with those in `last` at its end."""
     if format == "jsonl":
         write_lines(map(_json, records), path)
-        return
-    listed = list(records)
-    names = list(dict.fromkeys(name for record in listed for name in record))
-    table = [names, *([_cell(record.get(name)) for name in names] for record in listed)]
-    if format == "csv":
-        _write_csv(table, path)
+    elif format == "json":
+        write_lines(_json_array(records), path)
+    elif format == "csv":
+        delimiter = "\t" if path and path.lower().endswith((".tsv", ".tsv.gz")) else ","
+        # Without a byte-order mark, Excel reads Chinese in the wrong encoding.
+        with _open(path, "utf-8-sig") as stream:
+            csv.writer(stream, delimiter=delimiter).writerows(
+                [guarded(cell) if isinstance(cell, str) else cell for cell in row]
+                for row in _table(records, last)
+            )
     else:
-        _write_workbook(table, str(path))
+        # openpyxl takes a noticeable moment to import, and most runs never need it.
+        from qhg.data.workbooks import table_as_workbook
+
+        with _open(path, None) as stream:
+            stream.write(table_as_workbook(_table(records, last)))
 
 
 @contextlib.contextmanager
-def _open(path: str | None, encoding: str) -> Iterator[IO[str]]:
+def _open(path: str | None, encoding: str | None) -> Iterator[IO[Any]]:
+    """For bytes, if there is no `encoding`."""
     if not path:
         yield sys.stdout
         return
     opener: Any = gzip.open if path.lower().endswith(".gz") else open
+    text = {"mode": "wt", "encoding": encoding, "errors": "backslashreplace", "newline": ""}
     with (
-        atomic_path(path) as scratch,
-        opener(scratch, "wt", encoding=encoding, errors="backslashreplace", newline="") as stream,
+        atomic_path(path, through_hard_links=True) as scratch,
+        opener(scratch, **(text if encoding else {"mode": "wb"})) as stream,
     ):
         yield stream
 
@@ -74,52 +88,22 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
+def _json_array(records: Iterable[Record]) -> Iterator[str]:
+    """One record a line. Nothing is written until the first has come."""
+    line = "["
+    for number, record in enumerate(records):
+        yield line + "," * bool(number)
+        line = _json(record)
+    yield from (line, "]")
+
+
+def _table(records: Iterable[Record], last: Sequence[str]) -> list[list[Any]]:
+    listed = list(records)
+    found = dict.fromkeys(name for record in listed for name in record)
+    names = [name for name in found if name not in last] + [name for name in last if name in found]
+    return [names, *([_cell(record.get(name)) for name in names] for record in listed)]
+
+
 def _cell(value: Any) -> Any:
     simple = str | int | float | datetime.date | datetime.time | None
     return value if isinstance(value, simple) else _json(value)
-
-
-def _looks_like_formula(cell: Any) -> bool:
-    return isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_SIGNS)
-
-
-def _write_csv(table: Sequence[Sequence[Any]], path: str | None) -> None:
-    delimiter = "\t" if path and path.lower().endswith((".tsv", ".tsv.gz")) else ","
-    # Without a byte-order mark, Excel reads Chinese in the wrong encoding.
-    with _open(path, "utf-8-sig") as stream:
-        guarded = (
-            ["'" + cell if _looks_like_formula(cell) else cell for cell in row] for row in table
-        )
-        csv.writer(stream, delimiter=delimiter).writerows(guarded)
-
-
-def storable(text: str) -> str:
-    """Without the characters that XLSX cannot hold."""
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    text = text.encode(errors="replace").decode().translate({0xFFFE: None, 0xFFFF: None})
-    return str(ILLEGAL_CHARACTERS_RE.sub(" ", text))
-
-
-def set_text(cell: Any, text: str) -> None:
-    """Fills a workbook's cell so that it stays text, even after an edit."""
-    cell.value = storable(text)
-    cell.data_type, cell.quotePrefix = "s", _looks_like_formula(text)
-
-
-def _write_workbook(table: Sequence[Sequence[Any]], path: str) -> None:
-    import openpyxl  # Takes a noticeable moment to import, and most runs never need it.
-
-    workbook, cut = openpyxl.Workbook(), 0
-    for row, values in enumerate(table, start=1):
-        for column, value in enumerate(values, start=1):
-            cell = workbook.worksheets[0].cell(row, column)
-            if isinstance(value, str):
-                cut += len(value) > _XLSX_CELL_CHARACTERS
-                set_text(cell, value)
-            else:
-                cell.value = value
-    if cut:
-        _log.warning("%d cells were cut to XLSX's limit of 32,767 characters. CSV has none.", cut)
-    with atomic_path(path) as scratch:
-        workbook.save(scratch)

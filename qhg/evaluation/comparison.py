@@ -87,7 +87,7 @@ def compare(
     """
     against = next(iter(predictions), "") if against is None else against
     if against not in predictions:
-        raise InputError(f"There is no system {against!r} to compare against.")
+        raise InputError(f"There is no system {against!r}. Choose from: {', '.join(predictions)}.")
     systems = {
         name: SystemScores(list(references), [list(headlines)], unit, language)
         for name, headlines in predictions.items()

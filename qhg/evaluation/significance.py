@@ -7,17 +7,20 @@ from scipy import stats
 CONFIDENCE = 0.95
 # The paper marks a difference with ‡ below this p.
 MARKED_BELOW = 0.01
+# Two articles leave one degree of freedom, and say next to nothing about the spread.
+FEWEST_ARTICLES = 3
 
 _RESAMPLES = 1000
 
 
 def paired_t_test(first: ArrayLike, second: ArrayLike) -> float | None:
-    """The two-tailed p. Identical scores give 1, and fewer than two pairs give None."""
+    """The two-tailed p. Identical scores give 1, and too few pairs give None."""
     differences = np.subtract(first, second, dtype=float)
-    if len(differences) < 2:
+    if len(differences) < FEWEST_ARTICLES:
         return None
     if np.allclose(differences, differences[0], rtol=1e-12, atol=1e-12):
-        return float(abs(differences[0]) <= 1e-12)
+        # With no spread there is no t. This is the sign test's p, that all fall on one side.
+        return 1.0 if abs(differences[0]) <= 1e-12 else 2.0 ** (1 - len(differences))
     return float(stats.ttest_1samp(differences, 0).pvalue)
 
 

@@ -21,6 +21,9 @@ from qhg.data.readers.streams import (
 from qhg.errors import InputError
 
 _SOGOU_PARAGRAPH = "\ue40c"
+_BEFORE_DOC = re.compile(r"(?=<doc[\s>])")
+_TAG = re.compile(r"<[^<>]*>")
+_CDATA = re.compile(r"<!\[CDATA\[(.*)]]>", re.DOTALL)
 _TOKEN_NOTES = re.compile(r"￨\S*|</?t>")
 _BRACKET_TOKENS = {"-lrb-": "(", "-rrb-": ")"}
 
@@ -62,17 +65,22 @@ def _parse_docs(lines: Iterator[str], name: str, tags: dict[str, str]) -> Iterat
     """These files only look like XML: they have no root, unquoted attributes and bare `&`."""
     start, doc, characters = name, [""], 0
     for where, line in itertools.chain(numbered(lines, name), [(name, "<doc>")]):
-        if line.lstrip().startswith(("<doc>", "<doc ")):
-            if text := "".join(doc).strip():
-                fields = {field: _between(text, tag) for field, tag in tags.items()}
-                yield Row(start, fields, problem=None if "</doc>" in text else "no closing </doc>")
-            start, doc, characters = where, [], 0
-        doc.append(line)
-        check_record_size(characters := characters + len(line), start)
+        for piece in _BEFORE_DOC.split(line):
+            if _BEFORE_DOC.match(piece):
+                # Tags alone before the first record, such as <docs>, only wrap the records.
+                if _BEFORE_DOC.match(text := "".join(doc)) or _TAG.sub("", text).strip():
+                    fields = {field: _between(text, tag) for field, tag in tags.items()}
+                    problem = None if "</doc>" in text else "no closing </doc>"
+                    yield Row(start, fields, problem=problem)
+                start, doc, characters = where, [], 0
+            doc.append(piece)
+            check_record_size(characters := characters + len(piece), start)
 
 
 def _between(doc: str, tag: str) -> str:
     inner = doc.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+    if wrapped := _CDATA.fullmatch(inner):
+        inner = wrapped[1]
     return inner if tag == "url" else html.unescape(inner).replace(_SOGOU_PARAGRAPH, "\n")
 
 

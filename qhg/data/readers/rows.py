@@ -15,6 +15,7 @@ _NOT_PART_OF_NAME = re.compile(r" \(\d+\)$|[\s\ufeff\u200b:：]")
 _NUMBER = re.compile(r"\d+(\.\d*)?([eE]\+?\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([, '’]\d{3})+")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
+_WHOLE_FLOAT = re.compile(r"^(\d+)\.0$")
 _LARGEST_COUNT = 10**15
 
 _log = logging.getLogger(__name__)
@@ -68,12 +69,13 @@ class Column:
                 return filled[0]
         return None
 
-    def missing(self, where: str, present: Iterable[Any]) -> InputError:
+    def absence(self, present: Iterable[Any]) -> str:
         listed = ", ".join(str(name)[:30] for name in list(present)[:12]) or "none"
-        return InputError(
-            f"{where}: no {self.role} column (looked for {', '.join(self.names)}; found {listed})."
-            + f" Name it with --{self.role}_column." * self.has_flag
-        )
+        return f"no {self.role} column (looked for {', '.join(self.names)}; found {listed})"
+
+    def missing(self, where: str, present: Iterable[Any]) -> InputError:
+        advice = f" Name it with --{self.role}_column." * self.has_flag
+        return InputError(f"{where}: {self.absence(present)}.{advice}")
 
 
 ARTICLE = Column("article", (("article",), ("content", "body", "text", "正文", "内容", "內容")))
@@ -112,6 +114,11 @@ class Row:
         if isinstance(value, list | tuple | dict | bytes):
             raise BadRow(f"the {column.role} is not text")
         return "" if value is None or value != value else str(value).strip()
+
+    def identifier(self, column: Column) -> str:
+        """An id, whatever its width, and whether it was stored as 12 or as 12.0."""
+        typed = unicodedata.normalize("NFKC", self.label(column))
+        return _WHOLE_FLOAT.sub(r"\1", "".join(filter(str.isprintable, typed)))
 
     def count(self, column: Column) -> int:
         """A whole number, as people and spreadsheets write one: 1200, 1,200, 1200.0 or 1.2E+3."""

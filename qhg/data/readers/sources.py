@@ -9,13 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import more_itertools
+
 from qhg.data.readers import corpora, records, tables
+from qhg.data.readers.namesakes import refuse_namesake
 from qhg.data.readers.rows import ARTICLE, HEADLINE, Column, Row
 from qhg.data.readers.streams import (
     MAX_RECORD_CHARACTERS,
     STANDARD_INPUT,
     display_name,
     lines_of,
+    open_bytes,
     open_text,
 )
 from qhg.errors import InputError
@@ -43,12 +47,16 @@ _FORMAT_OF_SUFFIX = {
 }
 _SUFFIXES_IN_FOLDERS = {*_FORMAT_OF_SUFFIX, ".txt", ".md", ".htm", ".html", ".dat"}
 _UNREADABLE_SUFFIXES = {".xls", ".ods", ".doc", ".docx", ".pdf", ".zip", ".parquet"}
+# What may stand before a corpus's first <doc>: a declaration, a comment, a root such as <docs>.
+_WRAPPING = r"(?:<[^<>]*>\s*)*?"
 _OPENINGS = {
     "json": re.compile(r"\[\s*\{|\{\s*\n"),
     "jsonl": re.compile(r'\{\s*"'),
-    "lcsts": re.compile("<doc id="),
-    "sogou": re.compile("<doc>"),
+    "lcsts": re.compile(_WRAPPING + r"<doc id=(?!.*<contenttitle>)", re.DOTALL),
+    "sogou": re.compile(_WRAPPING + r"<doc[\s>]"),
 }
+_OPENING_CHARACTERS = 2000
+_ROWS_TO_JUDGE_COLUMNS = 20
 
 _log = logging.getLogger(__name__)
 
@@ -115,6 +123,9 @@ class _Reader:
 
     def checked(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Refuses records that lack a wanted column, unless it is only a few of the first."""
+        first, rows = more_itertools.spy(rows, _ROWS_TO_JUDGE_COLUMNS)
+        for column in self.columns:
+            refuse_namesake(column, first)
         held: list[Row] = []
         lacking = list(self.columns)
         for row in rows:
@@ -149,6 +160,8 @@ class _Reader:
         if _suffix(path) in _UNREADABLE_SUFFIXES and not self.format:
             raise InputError(f"Cannot read {path}. Save it as XLSX, CSV, JSON Lines or plain text.")
         format = self.format or _FORMAT_OF_SUFFIX.get(_suffix(path))
+        if format == "nitf" and not self.format and _holds_docs(path):
+            format = None
         if format == "xlsx":
             yield from tables.read_workbook(path, self.columns)
         elif format == "nitf":
@@ -185,10 +198,17 @@ def _peek(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
 
 def _by_opening(head: Sequence[str], named: str | None) -> str | None:
     """Corpora keep JSON Lines in `.txt` and `.json` files alike, so the name cannot decide."""
-    opening = "".join(line[:200] for line in head).lstrip()
+    opening = "".join(line[:_OPENING_CHARACTERS] for line in head).lstrip()
     if named and opening.startswith("["):
         return "json"
     return next((name for name, start in _OPENINGS.items() if start.match(opening)), named)
+
+
+def _holds_docs(path: str) -> bool:
+    """Sogou and LCSTS files are often named .xml too."""
+    with open_bytes(path) as file:
+        opening = file.read(_OPENING_CHARACTERS).decode("ascii", "ignore")
+    return bool(_OPENINGS["sogou"].match(opening.lstrip()))
 
 
 def _suffix(path: PathLike) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from qhg.evaluation.significance import CONFIDENCE, paired_t_test
+from qhg.evaluation.significance import CONFIDENCE, FEWEST_ARTICLES, paired_t_test
 
 
 def mean_lift(ours: Mapping[str, float], control: Mapping[str, float]) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def mean_lift(ours: Mapping[str, float], control: Mapping[str, float]) -> dict[s
         "mean_lift_interval": None,
         "p_value": None,
     }
-    if min(len(first), len(second)) < 2:
+    if min(len(first), len(second)) < FEWEST_ARTICLES:
         return found
     if paired:
         covariance, freedom = np.cov(first, second) / len(first), len(first) - 1
@@ -41,6 +41,9 @@ def mean_lift(ours: Mapping[str, float], control: Mapping[str, float]) -> dict[s
         welch = stats.ttest_ind(first, second, equal_var=False)
         freedom, p_value = welch.df, float(welch.pvalue)
     interval = _fieller(first.mean(), second.mean(), covariance, freedom)
+    # A few articles with the very same gain show no spread, which would make any gain look sure.
+    if paired and p_value and 1 - CONFIDENCE < p_value < 1 and np.ptp(first - second) < 1e-9:
+        interval = None
     return found | {"mean_lift_interval": interval, "p_value": p_value}
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from qhg.data.readers import BadRow, Column, Row, Source, read_rows
 from qhg.errors import InputError
+from qhg.evaluation.clicks.audit import Audit
 
 COLUMNS = (
     Column("article_id", (("article_id",), ("articleid", "article-id", "文章id"))),
@@ -55,16 +56,20 @@ def read_log(
     required = wanted if columns.get("channel") else wanted[:-1]
     log, variants = ClickLog(), {_key(control): control}
     channels: dict[str, str] = {}
+    audit = Audit()
     for row in read_rows(source, required, format=format, encoding=encoding):
         try:
             article, variant, channel, tally = _parse(row, *wanted)
         except BadRow as error:
             raise InputError(f"{row.where}: {error}.") from error
+        fields = [column.find(row) for column in wanted]
+        audit.see(row, article, tally, named=fields[:2] + fields[4:], counted=fields[2:4])
         variant = variants.setdefault(_key(variant), variant)
         if len(variants) > MAX_VARIANTS:
             raise InputError(f"{row.where}: a test may have {MAX_VARIANTS} variants at most.")
         if tally.impressions:
             log.add(article, variant, channels.setdefault(_key(channel), channel), tally)
+    audit.conclude([log.whole, *log.by_channel.values()])
     if not log.whole:
         raise InputError("The log has no impressions.")
     if control not in log.whole:
@@ -75,7 +80,7 @@ def read_log(
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+    return "".join(filter(str.isprintable, unicodedata.normalize("NFKC", name))).casefold()
 
 
 def _parse(
@@ -87,5 +92,4 @@ def _parse(
     tally = Tally(row.count(impressions), row.count(clicks))
     if tally.clicks > tally.impressions:
         raise BadRow(f"more clicks ({tally.clicks:,}) than impressions ({tally.impressions:,})")
-    article_id = unicodedata.normalize("NFKC", row.text(article))
-    return article_id, row.text(variant), row.label(channel), tally
+    return row.identifier(article), row.text(variant), row.label(channel), tally

@@ -14,7 +14,7 @@ from qhg.data.readers import files_of
 from qhg.errors import InputError
 from qhg.evaluation.raters.answers import Answers
 from qhg.evaluation.raters.key import BEST_SCORE, MEASURES, SCALES, SHEETS_FOLDER, Key
-from qhg.evaluation.significance import mark, paired_t_test
+from qhg.evaluation.significance import FEWEST_ARTICLES, mark, paired_t_test
 from qhg.evaluation.table import Report, Table, figure, p_figure
 from qhg.files import PathLike
 
@@ -25,6 +25,8 @@ _TITLES = {
     "rank": "Avg. rank",
 }
 _PROBLEMS_SHOWN = 30
+# Fewer whole-number scores are too coarse for a t-test: no exact test of them could reach 0.05.
+_FEWEST_RATINGS = 6
 
 # Each article's values, from all the raters.
 ByArticle = Mapping[int, Sequence[float]]
@@ -65,7 +67,10 @@ class RatingReport(Report):
             Table(["", *_TITLES.values()], [*means, agreement]),
             f"Raters: {self.raters}. Articles: {self.articles}. "
             f"‡: differs from {self.against} at p < 0.01.",
-            Table(["p, paired by article", *_TITLES.values()], tests),
+            Table(["p, paired by article", *_TITLES.values()], tests)
+            if any(p_value for _, *p_values in tests for p_value in p_values)
+            else f"Too few for a test, which needs {FEWEST_ARTICLES} articles and "
+            f"{_FEWEST_RATINGS} ratings of each system.",
             *["\n".join(left_out)] * bool(left_out),
         ]
 
@@ -99,7 +104,9 @@ def report(
         system: {name: _mean(scores[system, name]) for name in _TITLES}
         | {
             "p_values": {
-                other: {name: _test(scores[system, name], scores[other, name]) for name in _TITLES}
+                other: {
+                    name: _test(scores[system, name], scores[other, name], name) for name in _TITLES
+                }
                 for other in systems
                 if other != system
             }
@@ -127,9 +134,12 @@ def _mean(scores: ByArticle) -> float | None:
     return statistics.fmean(itertools.chain(*scores.values())) if scores else None
 
 
-def _test(first: ByArticle, second: ByArticle) -> float | None:
+def _test(first: ByArticle, second: ByArticle, name: str) -> float | None:
     """Raters are averaged first: three opinions of one article are not three articles."""
     shared = sorted(first.keys() & second.keys())
+    fewest = _FEWEST_RATINGS * (len(SCALES) if name == "best_percent" else 1)
+    if min(sum(len(side[a]) for a in shared) for side in (first, second)) < fewest:
+        return None
     return paired_t_test(*([statistics.fmean(side[a]) for a in shared] for side in (first, second)))
 
 

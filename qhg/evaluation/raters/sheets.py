@@ -1,16 +1,17 @@
 """Samples articles, and blinds and shuffles their headlines for each rater."""
 
+import contextlib
 import json
 import random
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from qhg.data.writers import storable
+from qhg.data.workbooks import storable
 from qhg.errors import InputError
 from qhg.evaluation.raters.key import KEY_FILE, SHEETS_FOLDER, Item, Key
-from qhg.evaluation.raters.workbook import write_workbook
-from qhg.files import PathLike
+from qhg.evaluation.raters.workbook import rating_workbook
+from qhg.files import PathLike, atomic_path
 
 MAX_RATERS = 100
 
@@ -42,8 +43,8 @@ def write_sheets(
     # Seeded by content too, so that another study's sheets do not fit this key.
     chance = random.Random(json.dumps([seed, names, sample, headlines], default=str))
 
-    key = Key(list(headlines), {})
-    for rater, path in zip(names, paths, strict=True):
+    key, workbooks = Key(list(headlines), {}), []
+    for rater in names:
         groups = []
         for row in chance.sample(sample, len(sample)):
             shown = {}
@@ -53,8 +54,12 @@ def write_sheets(
                 shown[code] = storable(headlines[system][row].strip())
                 key.items[code] = Item(rater, row + 1, system, shown[code])
             groups.append((articles[row], shown))
-        write_workbook(path, groups, key)
-    key.save(directory / KEY_FILE)
+        workbooks.append(rating_workbook(groups, key))
+    # All or none: sheets left without their key would be useless, and would block a second try.
+    with contextlib.ExitStack() as files:
+        for path, workbook in zip(paths, workbooks, strict=True):
+            files.enter_context(atomic_path(path)).write_bytes(workbook)
+        key.save(directory / KEY_FILE)
     return paths
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import more_itertools
@@ -11,9 +10,8 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from wcwidth import wcswidth
 
-from qhg.data.writers import set_text
+from qhg.data.workbooks import as_bytes, set_text
 from qhg.evaluation.raters.key import FORMAT_VERSION, MEASURES, Key
-from qhg.files import atomic_path
 
 _INSTRUCTIONS = """\
 Rating headlines 标题评分
@@ -46,7 +44,7 @@ _CENTRED = Alignment(horizontal="center", vertical="center")
 _EDGE = Side("thin", color="BFBFBF")
 
 
-def write_workbook(path: Path, groups: Sequence[tuple[str, Mapping[str, str]]], key: Key) -> None:
+def rating_workbook(groups: Sequence[tuple[str, Mapping[str, str]]], key: Key) -> bytes:
     """`groups` holds each article with its headlines by code."""
     workbook = openpyxl.Workbook()
     _write_instructions(workbook.worksheets[0])
@@ -71,8 +69,7 @@ def write_workbook(path: Path, groups: Sequence[tuple[str, Mapping[str, str]]], 
             answer.fill, answer.alignment = PatternFill("solid", fgColor="FFF8D6"), _CENTRED
             answer.border = Border(_EDGE, _EDGE, _EDGE, _EDGE)
             check.add(answer)
-    with atomic_path(path) as scratch:
-        workbook.save(scratch)
+    return as_bytes(workbook)
 
 
 def _lines(groups: Sequence[tuple[str, Mapping[str, str]]]) -> Iterator[tuple[Any, int, str]]:

@@ -1,0 +1,19 @@
+"""What a spreadsheet makes of a cell's text."""
+
+import re
+
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+
+
+def looks_like_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text))
+
+
+def guarded(text: str) -> str:
+    """With the apostrophe that keeps a spreadsheet from running a CSV file's cell."""
+    return "'" * looks_like_formula(text) + text
+
+
+def unguarded(text: str) -> str:
+    return _GUARD.sub("", text)
