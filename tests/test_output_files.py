@@ -1,6 +1,7 @@
 """What becomes of a file that we write: links, permissions, digits, and failures part-way."""
 
 import csv
+import errno
 import gzip
 import json
 import os
@@ -165,3 +166,15 @@ def test_our_columns_follow_the_inputs_though_the_first_row_was_bad(tmp_path):
     write_records(records, str(tmp_path / "a.csv"), "csv", last=["prediction", "unused", "error"])
     header, *_ = csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert header == ["article", "prediction", "error"]
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [("prepare --output_dir=out", "out"), ("abtest --input=log.csv", "standard output")],
+)
+def test_a_full_disk_under_any_command_names_its_output(command, monkeypatch, line, name):
+    def run(flags):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(f"qhg.cli.{line.split()[0]}.run", run)
+    assert command(line) == (1, "", f"qhg: {name}: No space left on device.\n")

@@ -1,6 +1,7 @@
 """The `qhg` program: picks the command, parses its flags, and reports mistakes in one line."""
 
 import contextlib
+import errno
 import importlib
 import io
 import logging
@@ -47,7 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _unwinding_when_told_to_end():
             _run(name, arguments)
-            sys.stdout.flush()
     except (InputError, absl_flags.Error) as error:
         return _fail(str(error))
     except BrokenPipeError:
@@ -57,7 +57,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         except OSError:
             _abandon_standard_output()
-            error.filename = error.filename or "standard output"
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -113,7 +112,16 @@ def _run(name: str, arguments: list[str]) -> None:
     if stray:
         raise InputError(f"Unexpected argument {stray[0]!r}. Name a file with a flag: see --help.")
     _send_notes_to_standard_error()
-    command.run(flags)
+    try:
+        command.run(flags)
+        sys.stdout.flush()
+    except OSError as error:
+        # A write to a full disk does not say which file it was for.
+        if error.errno in (errno.ENOSPC, errno.EFBIG) and not error.filename:
+            outputs = ["model_dir"] if name == "train" else ["output", "output_dir"]
+            given = (flags.get_flag_value(flag, None) for flag in outputs if flag in flags)
+            error.filename = next(filter(None, given), "standard output")
+        raise
 
 
 def _usage() -> str:
