@@ -2,14 +2,18 @@
 
 import os
 import pickle
+import textwrap
 
 import keras
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
 
 import qhg
 from qhg.data.word_vectors import embedding_matrix, load_word_vectors
+from qhg.decoding.article import Article
 from qhg.text import english
 from qhg.text.languages import ENGLISH
 
@@ -29,11 +33,84 @@ STORIES = {
         ["She moved to the U.S.", "The rest stayed."],
         ["“Is it over?” he asked.", "“It isn't.”", "They left (at last)."],
         ["Acme Inc. won No. 1 place.", "O'Neil's co-founder didn't."],
+        ["Maj. Lee and Adm. Park spoke.", "Sens. Lee and Park cited Roe v. Wade."],
+        ["Cllr. Ray met then-Gov. Kim in Springfield, Mo. (Reuters).", "They thanked Lee."],
+        ["“Is it over?” Lee asked.", "Park said no.", "The rest left Yahoo! Inc. in May."],
     ],
 )
 def test_sentences_split_and_join_again_with_their_case_and_spacing(sentences):
     typed = " ".join(sentences).replace("“", '"').replace("”", '"')
     assert list(map(ENGLISH.join, english.cased_sentences(english.clean(typed)))) == sentences
+
+
+LEAD = "The city will not extend the night bus, Mayor Ann Lee said on Monday."
+BODY = "Its late-night fares rose by $1.50 in the U.S. capital. Mr. Park, a driver, objected."
+NEWS = f"{LEAD} {BODY}"
+
+
+def read(text):
+    return Article.from_text(text, language="en").sentences
+
+
+def test_lower_case_and_tokenised_text_has_the_same_sentences():
+    tokenised = " ".join(english.segment(NEWS))
+    assert read(tokenised) == read(NEWS.lower()) == read(NEWS) and len(read(NEWS)) == 3
+    assert read(f"london -lrb- cnn -rrb- -- {tokenised}") == read(NEWS)
+    assert read("he said `` it is n't over . '' we left .") == read(
+        'He said "it isn\'t over." We left.'
+    )
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        f"LONDON (Reuters) - {NEWS} (Reporting by A. Writer; Editing by B. Editor)",
+        f"SPRINGFIELD, Mo., March 5 (AP) — {NEWS}",
+        f"Washington (CNN){NEWS}",
+        f"NAIROBI, Kenya — {NEWS}",
+        f"By A. Writer\n{NEWS}\nSource: Example News",
+        f"By Ann Writer and Bo van Dam, Example News\nUpdated March 5, 2021\n{NEWS}",
+        f"By A. Writer LONDON (Reuters) - {NEWS}",
+        f"By A. Writer {NEWS}",
+        f"A bus waits at a stop. (AP Photo/Bo Kim)\n{LEAD}\nAdvertisement\n{BODY}",
+        f"{LEAD}\nRiders queue on Monday. REUTERS/Bo Kim\n{BODY} https://example.com/a?b=1",
+        NEWS.replace("night bus", "[night bus](https://example.com)").replace("Lee", "**Lee**"),
+        NEWS.replace("$1.50", "<s>$2</s>$１.５０").replace("objected", "object-\ned"),
+    ],
+)
+def test_what_is_not_news_is_not_read(pasted):
+    assert read(pasted) == read(NEWS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "By Monday, the city had stopped the bus.",
+        "The Transit Board (TB) stopped the bus.",
+        "Ann Lee — Park's rival — stopped the bus.",
+        "Credit Example bought Getty Oil.\nReuters said that it paid $5.",
+        "The <title> tag changes a page's rank. Google said so.",
+        "Reuters",
+    ],
+)
+def test_news_that_resembles_a_credit_or_markup_stays(text):
+    assert english.clean(text) == text
+
+
+@given(st.integers(15, 100), st.sampled_from(["\n", "\r\n"]))
+def test_text_wrapped_at_any_width_reads_as_unwrapped(width, line_end):
+    text = " ".join([NEWS] * 3)
+    assert read(line_end.join(textwrap.wrap(text, width))) == read(text)
+
+
+@given(st.sampled_from([at for at, character in enumerate(NEWS) if character == " "]))
+def test_one_break_anywhere_changes_nothing(at):
+    assert read(f"{NEWS[:at]}\n{NEWS[at + 1 :]}") == read(NEWS)
+
+
+@pytest.mark.parametrize("subhead", ["Fares and routes", "What Riders Pay For", "Riders object:"])
+def test_a_subhead_ends_a_sentence(subhead):
+    assert read(f"{LEAD}\n{subhead}\n{BODY}") == read(LEAD) + read(subhead) + read(BODY)
 
 
 def test_an_english_model_writes_case_and_spacing(tmp_path):

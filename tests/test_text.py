@@ -128,6 +128,7 @@ def read(text):
 
 QUANTITIES = st.one_of(
     st.integers(1000, 10**10).map("裁员{:,}人".format),
+    st.integers(1000, 10**6).map("新建{:,}个车位".format),
     st.builds("比分{}:{}获胜".format, st.integers(0, 130), st.integers(0, 130)),
     st.builds("于{}:{:02}发车".format, st.integers(0, 23), st.integers(0, 59)),
     st.builds("约{}/{}的人".format, st.integers(1, 9), st.integers(2, 99)),
@@ -180,6 +181,7 @@ def test_markup_joins_no_numbers_and_struck_out_text_goes(marked, wanted):
         f"作者：张三\n来源：青河日报\n2021-03-05 10:00\n{NEWS}",
         f"3月4日，游客在公园观赏樱花。（图片来源：某图库）\n{NEWS}",
         f"{LEAD}\n3月4日，乘客在站台候车。新华社记者 张三 摄\n{BODY}",
+        f"乘客在站台候车。新华社发（张三 摄）\n本报讯 记者 买买提·艾力 {NEWS}（据新华社）",
         f"{LEAD}\n图为地铁站台\n{BODY}",
         "青河晚報訊（記者 張三）" + opencc.OpenCC("s2hk").convert(NEWS),
         html.escape(html.escape(f"<p>{LEAD}</p><p>{BODY}</p>")).replace("“", "&amp;ldquo;"),
@@ -211,6 +213,7 @@ def test_what_is_not_news_is_not_read(pasted):
         "这部影片在青河拍摄。\n市民很期待。",
         "谷歌表示，网页的<title>标签会影响搜索排名。站长很关心。",
         "他在<script>里写了<!--和<div>标签。站长很关心。",
+        "网页的<a>标签要写在<title>和</title>之外。",
         "他用C#和F#写了.NET程序。",
         "记者张三",
     ],

@@ -3,9 +3,10 @@
 import re
 
 from qhg.text.credits import is_credit, strip_credits
-from qhg.text.folding import HAN, WIDE, narrowed, visible
+from qhg.text.folding import HAN, WIDE, visible
 from qhg.text.links import strip_links
 from qhg.text.markup import strip_html
+from qhg.text.numerals import narrowed
 from qhg.text.segmentation import TRANSLITERATING
 from qhg.text.wrapping import chinese_joint, unwrap
 

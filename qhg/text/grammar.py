@@ -1,4 +1,4 @@
-"""Whether Chinese words can open or close a sentence, for text whose marks do not say."""
+"""What Chinese words tell of a sentence's shape, for text whose marks do not say."""
 
 import itertools
 import re
@@ -21,6 +21,7 @@ _OPENER = re.compile(
     r"截至|当地时间|北京时间|\d{1,2} ?月 ?\d{1,2} ?日，"
 )
 _TIME = re.compile(r"[今昨明本下][日天晚周月年]起?|近日|日前")
+_UNIT = re.compile(" ?[多余万亿元人名个家户辆台件吨米次条座所套份只例]")
 _CONTEXT = 6
 
 
@@ -52,3 +53,9 @@ def opens_with_predicate(text: str) -> bool:
     return (
         first in _NEVER_FIRST or first == "话题" or dictionary_tags().get(first) in {"v", _ADVERB}
     )
+
+
+def counts(before: str, after: str) -> bool:
+    """Whether a number between these follows a verb and has a unit, as in 裁掉…名."""
+    last = "".join(dictionary_words(before.rstrip())[-1:])
+    return dictionary_tags().get(last, "").startswith(("v", "d", "p")) and bool(_UNIT.match(after))

@@ -112,7 +112,7 @@ def _escape_prose(text: str) -> str:
             if name in _HIDDEN_TAGS and not is_closed and tag.end() <= last_tag_end:
                 return f"<img{tag['attributes']}"  # Left open, it would hide all the rest.
             is_markup = tag.end() <= last_tag_end
-        elif _is_mentioned(tag):
+        elif _is_mentioned(tag, is_closed):
             is_markup = False
         else:
             is_known = name in _BLOCK_TAGS or name in _INLINE_TAGS
@@ -122,10 +122,16 @@ def _escape_prose(text: str) -> str:
     return _TAG.sub(escaped, text)
 
 
-def _is_mentioned(tag: re.Match[str]) -> bool:
+def _is_mentioned(tag: re.Match[str], is_closed: bool) -> bool:
     """A tag in quotes, or in mid-sentence with a word such as "tag" after it."""
     before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 1]
     name = tag["name"].lower()
-    could_be_real = name in _INLINE_TAGS or (name in _BLOCK_TAGS and before in ">\n。")
-    is_named = _MENTION.match(tag.string, tag.end()) and not tag["closes"] and not could_be_real
+    could_be_real = name not in _HIDDEN_TAGS and (
+        before in ">\n。" or is_closed and name in _INLINE_TAGS
+    )
+    is_named = None if tag["closes"] or could_be_real else _MENTION.match(tag.string, tag.end())
+    if tag["closes"] and name in _HIDDEN_TAGS:
+        is_named = re.search(
+            rf"<{name}>(?:[和与及…]+| ?and ?)$", tag.string[max(tag.start() - 20, 0) : tag.start()]
+        )
     return before + after in {"``", "“”", "「」"} or bool(is_named)

@@ -118,7 +118,9 @@ def _is_mid_sentence(line: Line, following: Line, seam: str) -> bool:
         return True
     if grammar.opens_sentence(right):
         return False
-    is_prose = "。" in left or ("，" in left and len(left) > _LONGEST_SUBHEAD)
+    is_prose = "。" in left or (
+        "，" in left and (len(left) > _LONGEST_SUBHEAD or grammar.opens_with_predicate(right))
+    )
     # A subhead is shorter than the sentence under it, which has a subject.
     is_tail = following.is_ended and len(right) <= min(len(left), _LONGEST_SUBHEAD)
     return (
