@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -39,6 +40,51 @@ def test_a_shared_vector_and_a_grown_kernel_do_not_saturate_beta(attention, widt
     assert np.argmax(beta[0]) == 2 and 1.3 / 6 < beta[0, 2] < 0.9 and np.max(beta[1]) < 0.9
     for gradient in tape.gradient(chosen, [states, layer.kernel]):
         assert np.isfinite(gradient).all() and np.any(gradient)
+
+
+def key_sentence_task(random, articles):
+    """Each of 6 sentences has one of 8 topics. One is marked, and its topic is the answer."""
+    topics = random.permuted(np.tile(np.arange(8), (articles, 1)), axis=1)[:, :6]
+    keys = random.integers(6, size=articles)
+    sentences = topics + 8 * (np.arange(6) == keys[:, None])
+    return sentences, keys, topics[np.arange(articles), keys]
+
+
+def learn_key_sentences(attention, seed=0, width=64):
+    """Returns the held-out shares of keys found and of right answers.
+
+    The states stand in for an encoder's: nine tenths of their energy is one shared vector.
+    """
+    keras.utils.set_random_seed(seed)
+    random = np.random.default_rng(seed)
+    shared, topics, mark = (random.normal(size=(rows, width)) for rows in (1, 8, 1))
+    state_of = 0.6 * shared + 0.18 * np.vstack([topics, topics + mark])
+    states, mask = keras.Input((6, width)), keras.Input((6,), dtype="bool")
+    pooled, beta = keras.ops.mean(states, axis=1), keras.ops.cast(mask, "float32") / 6
+    if attention:
+        summary = [pooled] * (attention == "global")
+        pooled, beta = LAYERS[attention]()(states, *summary, mask)
+    # To a random classifier the mark is noise, and β can settle on avoiding the key.
+    logits = keras.layers.Dense(8, kernel_initializer="zeros")(pooled)
+    model = keras.Model([states, mask], logits)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.Adam(0.01), loss, steps_per_execution=50)
+
+    def inputs(sentences):
+        return [state_of[sentences].astype(np.float32), np.ones(sentences.shape, bool)]
+
+    sentences, _, answers = key_sentence_task(random, 32 * 300)
+    model.fit(inputs(sentences), answers, batch_size=32, shuffle=False, verbose=0)
+    sentences, keys, answers = key_sentence_task(random, 500)
+    beta, logits = keras.Model([states, mask], [beta, logits])(inputs(sentences))
+    return np.mean(np.argmax(beta, axis=1) == keys), np.mean(np.argmax(logits, axis=1) == answers)
+
+
+def test_both_attentions_find_a_key_sentence_at_a_random_place_and_beat_none():
+    _, without = learn_key_sentences(None)
+    for attention in LAYERS:
+        found, right = learn_key_sentences(attention)
+        assert found >= 0.9 and right > without + 0.3
 
 
 def test_entropy_is_1_for_even_weights_and_0_for_one_hot_and_skips_single_sentences():
