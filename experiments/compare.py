@@ -2,7 +2,8 @@
 
 python -m experiments.compare --flagfile=experiments/table3.flags --data_dir=data/zh
 
-What is finished is skipped, and what is not resumes. The flags of `qhg train` go to every system.
+What is finished is skipped, and what is not resumes. The flags of `qhg train` go to every system
+that has the setting and does not fix it.
 """
 
 import logging
@@ -27,7 +28,7 @@ from qhg.errors import InputError
 from qhg.evaluation.metrics import check_counts
 from qhg.evaluation.table import Table
 from qhg.files import write_json, write_text
-from qhg.training.settings import TrainingSettings
+from qhg.training.settings import SCORE_SCALINGS, TrainingSettings
 
 FLAGS = flags.FLAGS
 flags.DEFINE_string("data_dir", None, "A prepared corpus with a test split.", required=True)
@@ -38,24 +39,38 @@ flags.DEFINE_list("repeated", [], "The systems that train with `repeats` seeds, 
 flags.DEFINE_integer("repeats", 3, "How many seeds those have.", lower_bound=1)
 flags.DEFINE_multi_string("add", [], "name=file: one more row, from a headline for each test pair.")
 flags.DEFINE_string("keep", None, "An earlier results.json, whose rows need not run again.")
-flags.DEFINE_string("against", "seq2seq_hierarchical", "The system that t-tests compare with.")
+flags.DEFINE_string("against", "seq2seq_hierarchical", "The t-tests' baseline. It always runs.")
 flags.DEFINE_enum("paper_table", None, ["3", "6"], "The paper's table to show beside ours.")
 flags.DEFINE_integer("beam_size", 4, "Hypotheses kept in each search.", lower_bound=1)
 flags.DEFINE_integer("jobs", 1, "Runs at once. On a CPU, use one for each core.", lower_bound=1)
+flags.DEFINE_enum("copy_score_scaling", None, SCORE_SCALINGS, "score_scaling for the copying rows.")
 train.define_settings(FLAGS, without=("model", "init_from", "max_minutes", "strategy"))
 
 
+def chosen_systems() -> list[str]:
+    """With the t-tests' baseline, unless `--add` supplies it."""
+    baseline = [] if FLAGS.against in named(FLAGS, "add") else [FLAGS.against]
+    return list(dict.fromkeys([*FLAGS.systems, *baseline]))
+
+
 def plan(corpus: Corpus, output_dir: Path) -> list[Run]:
-    if unknown := [name for name in FLAGS.systems + FLAGS.repeated if name not in SYSTEMS]:
+    systems = chosen_systems()
+    if unknown := [name for name in systems + FLAGS.repeated if name not in SYSTEMS]:
         raise InputError(f"Unknown system {unknown[0]!r}. Choose from: {', '.join(SYSTEMS)}.")
     shared = train.settings_of(FLAGS)
-    if any(not SYSTEMS[name].rule for name in FLAGS.systems):
+    if any(not SYSTEMS[name].rule for name in systems):
         shared |= _shared_vectors(corpus, output_dir, TrainingSettings(**shared).resolved())
+
+    def shared_with(name: str) -> dict[str, Any]:
+        if FLAGS.copy_score_scaling and SYSTEMS[name].settings.get("model") == "daseq2seq_copy":
+            return shared | {"score_scaling": FLAGS.copy_score_scaling}
+        return shared
+
     # Every first seed comes before any second, so that a table has all its rows early.
     runs = [
-        Run(name, FLAGS.seed + repeat, corpus, output_dir, shared, FLAGS.beam_size)
+        Run(name, FLAGS.seed + repeat, corpus, output_dir, shared_with(name), FLAGS.beam_size)
         for repeat in range(FLAGS.repeats)
-        for name in dict.fromkeys(FLAGS.systems)
+        for name in systems
         if not repeat or name in FLAGS.repeated and not SYSTEMS[name].rule
     ]
     for run in runs:
@@ -99,7 +114,7 @@ def compare() -> None:
     outcomes = more_itertools.map_reduce(runs, lambda run: run.system, Run.outcome)
     scored = score_rows(corpus, cast(dict, outcomes) | added, FLAGS.against)
     row_of = kept | {row["system"]: row for row in scored}
-    rows = [row_of[name] for name in dict.fromkeys([*FLAGS.systems, *added])]
+    rows = [row_of[name] for name in [*chosen_systems(), *added]]
     shown = tables(rows, FLAGS.paper_table)
     write_json(output_dir / f"{FLAGS.results}.json", rows, indent=1)
     for suffix, form in (("md", Table.markdown), ("tex", Table.latex)):

@@ -102,24 +102,24 @@ def test_abs_follows_rush_and_others(twenty):
     np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
-def test_bm25_returns_the_training_headline_of_highest_okapi_score(twenty, articles):
+def test_bm25_returns_the_training_headline_of_highest_lucene_score(twenty, articles):
     pairs = list(twenty.pairs("train"))
     documents = [collections.Counter(pair.headline_words) for pair in pairs]
     mean_length = np.mean([document.total() for document in documents])
 
-    def okapi(query, document):
+    def lucene(query, document):
         def weight(word):
             holding = sum(word in each for each in documents)
-            rarity = math.log((len(documents) - holding + 0.5) / (holding + 0.5))
+            rarity = math.log(1 + (len(documents) - holding + 0.5) / (holding + 0.5))
             damping = 1.5 * (0.25 + 0.75 * document.total() / mean_length)
-            return rarity * document[word] * 2.5 / (document[word] + damping)
+            return rarity * document[word] / (document[word] + damping)
 
         return sum(map(weight, query))
 
     system = qhg.baselines.BM25(twenty)
     for text in articles:
         query = sum(Article.from_text(text).sentences, [])
-        scores = [okapi(query, document) for document in documents]
+        scores = [lucene(query, document) for document in documents]
         np.testing.assert_allclose(system.scores(Article.from_text(text)), scores, atol=1e-4)
         assert system.generate(text) == pairs[np.argmax(scores)].headline
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import joblib
 
-from experiments.comparison.systems import SYSTEMS
+from experiments.comparison.systems import DASEQ2SEQ_ONLY, SYSTEMS
 from qhg.cli import common, train
 from qhg.data.corpus import Corpus
 from qhg.decoding.article import Article
@@ -42,7 +42,14 @@ class Run:
     @property
     def settings(self) -> dict[str, Any]:
         system = SYSTEMS[self.system]
-        return {} if system.rule else self.shared | system.settings | {"seed": self.seed}
+        if system.rule:
+            return {}
+        settings = self.shared | system.settings | {"seed": self.seed}
+        if not system.settings["model"].startswith("daseq2seq"):
+            return {name: value for name, value in settings.items() if name not in DASEQ2SEQ_ONLY}
+        # Left open, it would let an older run in the same folder go on with another scaling.
+        default = "none" if settings.get("scale_self_attention") is False else "normalized"
+        return settings | {"score_scaling": settings.get("score_scaling") or default}
 
     def outcome(self) -> dict[str, Any] | None:
         """What a finished run wrote down, if it was asked for just what this one is."""
@@ -63,6 +70,10 @@ class Run:
         usual = dataclasses.asdict(TrainingSettings())
         changed = {name: value for name, value in self.settings.items() if value != usual[name]}
         changed.pop("checkpoint_minutes", None)
+        if SYSTEMS[self.system].rule:
+            changed = SYSTEMS[self.system].settings
+        elif changed.get("score_scaling") == _unrecorded_scaling(usual | changed):
+            changed.pop("score_scaling", None)
         return {"corpus": self.corpus.fingerprint, "beam_size": self.beam_size, **changed}
 
     def _learn(self, articles: Sequence[Article]) -> dict[str, Any]:
@@ -83,6 +94,12 @@ class Run:
             "dev_perplexity": progress.best_perplexity,
             "headlines": [candidates[0].text if candidates else "" for candidates in found],
         }
+
+
+def _unrecorded_scaling(settings: dict[str, Any]) -> str | None:
+    """What a stored row with these settings had if it names no `score_scaling`."""
+    stored = {name: value for name, value in settings.items() if name != "score_scaling"}
+    return TrainingSettings().resuming(stored)[1]["score_scaling"]
 
 
 def articles_to_test(corpus: Corpus) -> Iterable[Article]:

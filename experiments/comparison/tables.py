@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from experiments.comparison import paper
-from experiments.comparison.systems import SYSTEMS
+from experiments.comparison.labels import label
 from qhg.evaluation.comparison import marked, with_interval
 from qhg.evaluation.table import Table
 
@@ -17,9 +17,11 @@ def tables(rows: Sequence[Row], paper_table: str | None) -> list[Table]:
 
 def as_in_the_paper(rows: Sequence[Row], paper_table: str | None) -> Table:
     """ROUGE is recall, and the paper's own figure follows in brackets."""
+    printed = paper.TABLES.get(paper_table or "", {})
+    of_label = {label(system, {}): figures for system, figures in printed.items()}
 
     def cells(row: Row) -> list[str]:
-        theirs = paper.TABLES.get(paper_table or "", {}).get(row["system"])
+        theirs = of_label.get(_label(row))
         return [
             marked(row, name) + (f" ({theirs[column]:.2f})" if theirs else "")
             for column, name in enumerate(paper.COLUMNS)
@@ -63,7 +65,10 @@ def habits_and_costs(rows: Sequence[Row]) -> Table:
     return Table(["System", *titles], [_line(row, cells(row)) for row in rows])
 
 
+def _label(row: Row) -> str:
+    return label(row["system"], row["runs"][0]["settings"])
+
+
 def _line(row: Row, cells: Sequence[str]) -> list[str]:
     """A kept row was tested against an earlier run of the baseline, so it has another mark."""
-    label = SYSTEMS[row["system"]].label if row["system"] in SYSTEMS else row["system"]
-    return [label, *(cell.replace("‡", "†") if row.get("kept") else cell for cell in cells)]
+    return [_label(row), *(cell.replace("‡", "†") if row.get("kept") else cell for cell in cells)]

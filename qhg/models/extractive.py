@@ -55,7 +55,10 @@ class Template(Extractive):
 
 
 class BM25(Extractive):
-    """The training headline that best matches the article, by gensim's Okapi BM25."""
+    """The training headline that best matches the article, by BM25 with Lucene's idf.
+
+    Okapi's idf is negative for a word in most headlines, and its floor then weighs "，" above 如何.
+    """
 
     def __init__(self, corpus: Corpus) -> None:
         from gensim import corpora, matutils, models  # Takes a second to import.
@@ -64,7 +67,7 @@ class BM25(Extractive):
         pairs = ((pair.headline, pair.headline_words) for pair in corpus.pairs("train"))
         self._headlines, words = zip(*pairs, strict=True)
         self._dictionary = corpora.Dictionary(words)
-        weigher = models.OkapiBM25Model(dictionary=self._dictionary)
+        weigher = models.LuceneBM25Model(dictionary=self._dictionary)
         weights = (weigher[self._dictionary.doc2bow(headline)] for headline in words)
         self._index = matutils.corpus2csc(weights, len(self._dictionary)).tocsr()
 
