@@ -63,9 +63,8 @@ class Batches:
         if not self._quotas:
             raise InputError("The style weights leave no pairs.")
         self._buckets = np.digitize(self._index["sentences"], _SENTENCE_BUCKETS)
-        self._most = {
-            name: int(self._index[name].max()) for name in ("words", "sentences", "steps")
-        }
+        lengths = ("words", "sentences", "steps", "characters")
+        self._most = {name: int(self._index[name].max()) for name in lengths}
 
     @property
     def pairs_per_epoch(self) -> int:
@@ -119,6 +118,7 @@ class Batches:
         padded = {"sentence_room": np.zeros((size, room), np.int8)}
         for name, values in batch.items():
             width = words if name.startswith("article") else most["steps"]
+            width = most["characters"] if name.startswith("character") else width
             shape = (size, *values.shape[1:]) if name == "headline_traits" else (size, width)
             padded[name] = np.zeros(shape[: values.ndim], values.dtype)
             padded[name][tuple(map(slice, values.shape))] = values

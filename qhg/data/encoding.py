@@ -8,6 +8,8 @@ Axes: `words` runs over an article, markers included; `steps` over a headline an
 | `article_slots` | words | 1 + the first position of the same spelling; 0 for a marker |
 | `article_counts` | words | how often that spelling occurs in the whole article |
 | `article_classes` | words | its `WordClass` |
+| `characters` | length | only for a model with a `CharacterReader`: the opening's code points |
+| `character_words` | length | 1 + the position of each character's word |
 | `style` | | the style's id |
 | `headline` | steps | vocabulary ids |
 | `headline_slots` | steps | the word's slot in the article; 0 where the article lacks it |
@@ -25,6 +27,7 @@ import numpy as np
 from qhg.data.pairs import Pair
 from qhg.data.traits import Traits
 from qhg.errors import InputError
+from qhg.text.characters import code_points, spell
 from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, Vocabulary
 
 Example = dict[str, np.ndarray]
@@ -58,9 +61,14 @@ class ExampleEncoder:
         """A style that no training pair had, as a dev pair's may be, counts as the default."""
         article = marked_words(pair.sentences)
         example, slots = self._encode_article(article, self.vocabulary.find_style(pair.style))
-        traits = Traits.of(pair.headline_words, article[: self.max_words], self.vocabulary)
-        words = [*pair.headline_words, _EOS]
-        return example | {
+        return example | self.headline(pair.headline_words, article[: self.max_words], slots)
+
+    def headline(
+        self, headline: Sequence[str], window: Sequence[str], slots: Mapping[str, int]
+    ) -> Example:
+        """`window` holds the article's words and markers, and `slots` their `word_slots`."""
+        traits, words = Traits.of(headline, window, self.vocabulary), [*headline, _EOS]
+        return {
             "headline": np.array([self._word_id(word) for word in words], np.int32),
             "headline_slots": np.array([slots.get(word, 0) for word in words], np.int32),
             "headline_traits": traits.scaled(),
@@ -79,6 +87,9 @@ class ExampleEncoder:
             "article_classes": np.array([self._class_of(word) for word in window], np.int8),
             "style": np.array(self.vocabulary.style_id(style), np.int32),
         }
+        if self.vocabulary.characters:
+            text, owners = spell(window, self.vocabulary.text)
+            example |= {"characters": code_points(text), "character_words": owners}
         return example, slots
 
     def batch(self, examples: Sequence[Example]) -> Example:

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from qhg.text.punctuation import has_question_mark
+from qhg.text.question_words import question_type
 from qhg.text.sentences import last_clause
 from qhg.text.vocabulary import Vocabulary
 from qhg.text.word_classes import CONTENT
@@ -27,6 +28,7 @@ class Traits(NamedTuple):
         stock_count: how many training headlines end in the same clause; 1 for a rare ending.
         ends_in_question: 1 if its last character is a question mark, else 0.
         characters: its length.
+        question_type: its place in `QUESTION_TYPES`.
     """
 
     support: float = math.nan
@@ -34,6 +36,7 @@ class Traits(NamedTuple):
     stock_count: float = math.nan
     ends_in_question: float = math.nan
     characters: float = math.nan
+    question_type: float = math.nan
 
     @classmethod
     def of(cls, headline: Sequence[str], article: Sequence[str], vocabulary: Vocabulary) -> Self:
@@ -51,16 +54,18 @@ class Traits(NamedTuple):
             stock_count=vocabulary.stock_endings.get(last_clause(text), 1),
             ends_in_question=float(has_question_mark(text[-1:])),
             characters=max(len(text), 1),
+            question_type=question_type(headline) if has_question_mark(text) else math.nan,
         )
 
     def scaled(self) -> np.ndarray:
-        """Each trait on a scale of about ±2. Stored models depend on these scales."""
+        """Each trait but the last on a scale of about ±2. Stored models depend on these scales."""
         values = [
             4 * (self.support - 0.7),
             4 * (self.cohesion - 0.3),
             math.log(self.stock_count) / 2,
             2 * self.ends_in_question - 1,
             3 * math.log(self.characters / 25),
+            self.question_type,
         ]
         return np.array(values, np.float32)
 

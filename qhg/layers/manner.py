@@ -7,14 +7,16 @@ from keras import ops
 
 from qhg.data.traits import Traits
 from qhg.layers.common import Tensor, add_matrix, project
+from qhg.text.question_words import QUESTION_TYPES
 
 _TRAIT_DROPOUT = 0.2
+_SCALED_TRAITS = len(Traits._fields) - 1
 
 
 class Manner(keras.Layer):
     """The vector that is added to the decoder's input at every step.
 
-        v = S[style] + W [k ∘ t ‖ k]
+        v = S[style] + W [k ∘ t ‖ k] + Q[question type]
 
     t holds the scaled `Traits`, and k is 1 for each that is known. Training hides some at random,
     and sometimes all, so that any of them can be left open later. As a first token alone, v would
@@ -24,17 +26,22 @@ class Manner(keras.Layer):
     Returns v [batch, queries or 1, dim]. A layer with no styles and no traits gives zeros.
     """
 
-    def __init__(self, dim: int, styles: int, traits: bool, **kwargs: Any) -> None:
+    def __init__(
+        self, dim: int, styles: int, traits: bool, question_types: bool = False, **kwargs: Any
+    ) -> None:
         # Under mixed precision the traits stay float32 until their NaNs are gone.
         super().__init__(autocast=False, **kwargs)
         self.dim = dim
         self.styles = styles
         self.traits = traits
+        self.question_types = question_types
         if styles:
             self.style_vectors = add_matrix(self, "style_vectors", styles, dim)
         if traits:
-            self.trait_kernel = add_matrix(self, "trait_kernel", 2 * len(Traits._fields), dim)
+            self.trait_kernel = add_matrix(self, "trait_kernel", 2 * _SCALED_TRAITS, dim)
             self.hiding = keras.layers.Dropout(_TRAIT_DROPOUT, dtype="float32")
+        if question_types:
+            self.type_vectors = add_matrix(self, "type_vectors", len(QUESTION_TYPES), dim)
         self.built = True
 
     def call(self, style: Tensor, traits: Tensor | None = None, training: bool = False) -> Tensor:
@@ -51,8 +58,12 @@ class Manner(keras.Layer):
                 > 0
             )
             known = ~ops.isnan(traits) & shown[..., 1:] & shown[..., :1]
-            given = ops.concatenate([ops.where(known, traits, 0.0), ops.cast(known, "float32")], -1)
+            values, known = ops.where(known, traits, 0.0), ops.cast(known, "float32")
+            given = ops.concatenate([values[..., :-1], known[..., :-1]], axis=-1)
             vector += project(given, _float32(self.trait_kernel))
+            if self.question_types:
+                asked = ops.one_hot(ops.cast(values[..., -1], "int32"), len(QUESTION_TYPES))
+                vector += project(asked * known[..., -1:], _float32(self.type_vectors))
         return ops.cast(vector, self.compute_dtype)
 
 

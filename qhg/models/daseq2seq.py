@@ -1,6 +1,7 @@
 """The Dual-Attention Sequence-to-Sequence model (section 4)."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any, Self
 
 import keras
@@ -15,6 +16,7 @@ from qhg.layers.decoder import NO_WORD, DecoderState, VocabularyGateDecoder
 from qhg.layers.embedding import WORD_FEATURES, word_features
 from qhg.layers.encoder import HierarchicalEncoder
 from qhg.layers.manner import Manner
+from qhg.layers.reader import CharacterReader
 from qhg.layers.scan import needs_fixed_shapes
 from qhg.layers.self_attention import (
     DistributedSelfAttention,
@@ -27,6 +29,9 @@ from qhg.models.base import HeadlineModel
 from qhg.text.vocabulary import UNK_ID, Vocabulary
 
 SELF_ATTENTIONS = ("distributed", "global", None)
+
+# Brings the reader's states, which have a spread of about 1, near the size of word vectors.
+_READER_SCALE = 0.25
 
 _log = logging.getLogger(__name__)
 
@@ -55,13 +60,19 @@ class DASeq2Seq(HeadlineModel):
         word_features: gives the encoder each word's count, rarity, position and class.
         salience_weight: the weight of a third loss term, for foretelling which words get copied.
 
-    The last four go past the paper. By default they follow `copy`.
+        question_types: adds the kind of question (why, how, …) to the traits.
+        reader_sizes: those of a `CharacterReader`, whose states join the word vectors. Its weights
+            are not trained here: they come with the bundled model.
+        ranker: a `Ranker`'s weights. A model that has none uses the package's.
+
+    The last seven go past the paper. By default, `styles` to `salience_weight` follow `copy`.
     """
 
     SETTINGS = (
         *HeadlineModel.SETTINGS,
         *"self_attention vocabulary_gate similarity score_scaling gate_loss cell".split(),
         *"copy styles traits word_features salience_weight".split(),
+        *"question_types reader_sizes ranker".split(),
     )
 
     def __init__(
@@ -85,6 +96,9 @@ class DASeq2Seq(HeadlineModel):
         word_features: bool | None = None,
         salience_weight: float | None = None,
         cell: str = "paper",
+        question_types: bool = False,
+        reader_sizes: Mapping[str, int] | None = None,
+        ranker: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         sizes: dict[str, Any] = {"output_size": output_size, "max_words": max_words}
@@ -97,6 +111,11 @@ class DASeq2Seq(HeadlineModel):
             raise InputError(f"gate_loss must be one of {loss.GATE_LOSSES}, not {gate_loss!r}.")
         if salience_weight and not copy:
             raise InputError("salience_weight needs copy=True.")
+        if bool(reader_sizes) != bool(vocabulary.characters):
+            raise InputError(
+                "A vocabulary with characters goes with a pretrained reader. To fine-tune, use "
+                "`model.for_corpus(corpus)`; to start afresh, `corpus.vocabulary`."
+            )
         self.self_attention = self_attention
         self.vocabulary_gate = vocabulary_gate
         self.similarity = similarity
@@ -108,6 +127,9 @@ class DASeq2Seq(HeadlineModel):
         self.traits = copy if traits is None else traits
         self.word_features = copy if word_features is None else word_features
         self.salience_weight = 0.2 * copy if salience_weight is None else salience_weight
+        self.question_types = question_types
+        self.reader_sizes = reader_sizes
+        self.ranker = ranker
         self.supports_jit = cell == "paper"
         self._complete()
 
@@ -124,9 +146,15 @@ class DASeq2Seq(HeadlineModel):
             self.embedding_dim,
             len(self.vocabulary.styles) * self.styles,
             self.traits,
+            self.question_types,
             dtype=policy,
             name="manner",
         )
+        self.reader = None
+        if self.reader_sizes:
+            self.reader = CharacterReader(
+                self.vocabulary.characters, **self.reader_sizes, dtype=policy, name="reader"
+            )
         self.encoder = HierarchicalEncoder(
             self.hidden_dim, self.dropout, cell=self.cell, dtype=policy, name="encoder"
         )
@@ -156,7 +184,8 @@ class DASeq2Seq(HeadlineModel):
             self.beta_entropy_metric = keras.metrics.Mean(name="beta_entropy")
 
         state_dim = 2 * self.hidden_dim
-        self.encoder.build((None, None, self.embedding_dim + WORD_FEATURES * self.word_features))
+        input_dim = self.embedding_dim + WORD_FEATURES * self.word_features
+        self.encoder.build((None, None, input_dim + (self.reader.width if self.reader else 0)))
         if self.sentence_weigher:
             self.sentence_weigher.build((None, None, state_dim))
         self.decoder.build((None, None, self.embedding_dim), (None, state_dim))
@@ -188,6 +217,8 @@ class DASeq2Seq(HeadlineModel):
         memory = self.decoder.remember(encoded, batch["article_slots"])
         traits = ops.reshape(traits, (*ops.shape(traits)[:2], len(Traits._fields)))
         state = self.decoder.start(initial_state, memory, beams=ops.shape(traits)[1])
+        if self.reader:
+            memory["reading"] = encoded["reading"]
         if self.salience_weight:
             memory["chances"] = ops.sigmoid(ops.cast(memory["salience"], "float32"))
         return memory | {"manner": self.manner(batch["style"], traits)}, state
@@ -202,6 +233,11 @@ class DASeq2Seq(HeadlineModel):
         self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False
     ) -> tuple[dict[str, Tensor], Tensor, Tensor]:
         """Returns the encoder's output, the article's vector c' and the sentences' weights β."""
+        if self.reader:
+            read, reading = self.reader(
+                batch["characters"], batch["character_words"], batch["article"]
+            )
+            vectors = ops.concatenate([vectors, _READER_SCALE * read], axis=-1)
         vectors = self.embedding_dropout(vectors, training=training)
         if self.word_features:
             counts = np.array(self.vocabulary.article_counts, np.float32)
@@ -211,6 +247,8 @@ class DASeq2Seq(HeadlineModel):
         if room is None and needs_fixed_shapes():
             _log.warning("XLA will compile for every batch. Use `dataset(fixed_shapes=True)`.")
         encoded = self.encoder(vectors, batch["article"], training=training, sentences=room)
+        if self.reader:
+            encoded["reading"] = reading
         states, summary, mask = (
             encoded[name] for name in ("sentence_states", "summary", "sentence_mask")
         )

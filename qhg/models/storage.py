@@ -21,6 +21,8 @@ BUNDLED_FILE = "zh.keras"
 MODEL_FILE = "model.keras"
 
 _WEIGHTS_MEMBER = "model.weights.h5"
+# A matrix is rounded to steps of at most this share of its spread, which adds 2% of noise.
+_STEP_SHARE = 1 / 16
 
 
 def model_class(name: str) -> type[HeadlineModel]:
@@ -62,7 +64,7 @@ def save_for_use(model: HeadlineModel, path: PathLike) -> None:
 
 
 def shrink(source: PathLike, target: PathLike) -> None:
-    """Rewrites a `.keras` file compressed and with float16 weights, which load as float32."""
+    """Rewrites a `.keras` file with its weights rounded and compressed, to about a byte each."""
     with (
         zipfile.ZipFile(source) as archive,
         atomic_path(target) as scratch,
@@ -70,18 +72,23 @@ def shrink(source: PathLike, target: PathLike) -> None:
     ):
         for name in archive.namelist():
             content = archive.read(name)
-            shrunk.writestr(name, _halved(content) if name == _WEIGHTS_MEMBER else content)
+            shrunk.writestr(name, _rounded(content) if name == _WEIGHTS_MEMBER else content)
 
 
-def _halved(weights: bytes) -> bytes:
+def _rounded(weights: bytes) -> bytes:
     result = io.BytesIO()
     with h5py.File(io.BytesIO(weights)) as full, h5py.File(result, "w") as half:
 
         def copy(name: str, item: h5py.Dataset | h5py.Group) -> None:
             if isinstance(item, h5py.Group):
                 half.require_group(name)
+            elif item.dtype == np.float32 and item.ndim == 2 and (spread := item[()].std()):
+                # A power of two leaves float16's last bits at 0, where gzip finds them.
+                step = 2 ** np.floor(np.log2(_STEP_SHARE * spread))
+                values = (np.round(item[()] / step) * step).astype(np.float16)
+                half.create_dataset(name, data=values, shuffle=True, compression="gzip")
             else:
-                half[name] = item[()].astype(np.float16) if item.dtype == np.float32 else item[()]
+                half[name] = item[()]
 
         full.visititems(copy)
     return result.getvalue()

@@ -100,9 +100,11 @@ class Replicable(TracedOnce):
 
     def _maybe_symbolic_build(self, *iterator: Any, **batch: Any) -> None:
         """Keras's averages the replicas' first batches, and fails if they differ in shape."""
-        if keras.backend.backend() != "tensorflow":
+        if not self.optimizer or self.optimizer.built:
             return
-        if self._distribute_strategy and self.optimizer and not self.optimizer.built:
+        if keras.backend.backend() != "tensorflow":
+            self.optimizer.build(self.trainable_variables)
+        elif self._distribute_strategy:
             with self.distribute_strategy.scope():
                 self.optimizer.build(self.trainable_variables)
 
