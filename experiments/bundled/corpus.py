@@ -1,0 +1,91 @@
+"""The bundled model's articles, each with every headline that the corpus has for it."""
+
+import dataclasses
+import gzip
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import joblib
+import more_itertools
+
+QUESTION = "question"
+# An article's opening names it in every file, however much of the rest a file keeps.
+_KEY_CHARACTERS = 100
+# One in this many ordinary reports is kept out of training, for the ranker to be fitted on.
+_HELD_OUT_ONE_IN = 50
+
+
+@dataclasses.dataclass
+class Story:
+    """An article and its headlines.
+
+    Attributes:
+        kind, published: the style and text of the headline that it was published with.
+        written: a model-written question, or "".
+        judged: model-labelled candidates, as (headline, verdict).
+    """
+
+    article: str
+    kind: str = ""
+    published: str = ""
+    written: str = ""
+    judged: Sequence[tuple[str, str]] = ()
+
+    @property
+    def key(self) -> str:
+        return self.article[:_KEY_CHARACTERS]
+
+    @property
+    def is_held_out(self) -> bool:
+        drawn = zlib.crc32(self.key.encode(errors="ignore")) % _HELD_OUT_ONE_IN == 0
+        return drawn and self.kind == "statement" and not self.written and not self.judged
+
+
+def read_records(path: Path) -> list[dict[str, Any]]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
+
+
+def written_stories(corpus_dir: Path, split: str) -> list[Story]:
+    rows = read_records(corpus_dir / f"written-{split}.jsonl.gz")
+    return [Story(row["article"], written=row["headline"]) for row in rows]
+
+
+def training_stories(corpus_dir: Path) -> list[Story]:
+    return [story for story in _stories(corpus_dir) if not story.is_held_out]
+
+
+def held_out_stories(corpus_dir: Path) -> list[Story]:
+    return [story for story in _stories(corpus_dir) if story.is_held_out]
+
+
+def _stories(corpus_dir: Path) -> list[Story]:
+    """All but those of written-dev and written-test, which stand in the training files too."""
+    rows = [
+        row for name in ("plain", "train") for row in read_records(corpus_dir / f"{name}.jsonl.gz")
+    ]
+    listed = (Story(row["article"], row["kind"], row["headline"]) for row in rows)
+    stories = {story.key: story for story in listed}
+    for story in written_stories(corpus_dir, "train"):
+        stories[story.key].written = story.written
+    for row in read_records(corpus_dir / "judged.jsonl.gz"):
+        if known := stories.get(Story(row["article"]).key):
+            known.judged = [(each["headline"], each["verdict"]) for each in row["candidates"]]
+    for split in ("dev", "test"):
+        for story in written_stories(corpus_dir, split):
+            del stories[story.key]
+    return list(stories.values())
+
+
+def map_in_parallel(function: Callable[..., Any], items: Sequence[Any], *shared: Any) -> list[Any]:
+    """`function(item, *shared)` for each item, on every core."""
+    chunks = more_itertools.divide(2 * joblib.cpu_count(), items)
+    tasks = (joblib.delayed(_map)(function, list(chunk), shared) for chunk in chunks)
+    return list(more_itertools.flatten(joblib.Parallel(n_jobs=-1)(tasks)))
+
+
+def _map(function: Callable[..., Any], items: list[Any], shared: tuple) -> list[Any]:
+    return [function(item, *shared) for item in items]
