@@ -40,7 +40,7 @@ PAPER: dict[str, Any] = {
 ADDITIONS: dict[str, dict[str, Any]] = {
     "paper": {},
     "copying": {"model": "daseq2seq_copy"},
-    "scaled_equation_11": {"scale_self_attention": True},
+    "scaled_equation_11": {"score_scaling": "sqrt"},
     "styles": {"styles": True},
     "word_features": {"word_features": True},
     "salience_loss": {"salience_weight": 0.2},

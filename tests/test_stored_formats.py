@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import qhg
+from qhg.training.checkpoint import read_progress
 
 VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
 
@@ -39,7 +40,10 @@ def test_the_corpus_and_the_model_open_and_give_the_stored_perplexity(stored, pa
 def test_the_checkpoint_resumes(stored):
     with np.load(stored / "run" / "checkpoint.npz", allow_pickle=False) as archive:
         settings = json.loads(str(archive["progress"]))["settings"]
+    scaling = qhg.load(stored / "run").score_scaling
     qhg.train(stored / "corpus", stored / "run", **settings | {"epochs": 2})
+    resumed = read_progress(stored / "run" / "checkpoint.npz").settings
+    assert (resumed["score_scaling"] or "normalized") == scaling
     first, second = json.loads((stored / "run" / "history.json").read_text())
     assert second["step"] == 2 * first["step"] and second["perplexity"] < first["perplexity"]
 

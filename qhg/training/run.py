@@ -110,16 +110,16 @@ class _Run:
             signal.raise_signal(self._stop.signal)
 
     def _find_progress(self) -> Progress:
-        current = dataclasses.asdict(self._settings)
         if not self._checkpoint.exists():
             if (self._directory / MODEL_FILE).exists():
                 raise InputError(
                     f"{self._directory} holds a model but no checkpoint. Choose another model_dir, "
                     f"with init_from={self._directory} to train that model further."
                 )
-            return Progress(self._corpus.fingerprint, current)
+            return Progress(self._corpus.fingerprint, dataclasses.asdict(self._settings))
         progress = read_progress(self._checkpoint)
-        differences = self._settings.differences(progress.settings)
+        self._settings, earlier = self._settings.resuming(progress.settings)
+        differences = self._settings.differences(earlier)
         if progress.corpus != self._corpus.fingerprint:
             differences.append(f"the corpus in {self._corpus.directory} is not the one it began on")
         if differences:
@@ -127,7 +127,7 @@ class _Run:
                 f"Cannot resume the run in {self._directory}: {'; '.join(differences)}. "
                 "Choose another model_dir to start afresh."
             )
-        return dataclasses.replace(progress, settings=current)
+        return dataclasses.replace(progress, settings=dataclasses.asdict(self._settings))
 
     def _start(self) -> None:
         """The chief alone sets up a new run. Every worker then begins from its checkpoint."""
@@ -211,6 +211,7 @@ class _Run:
             "perplexity",
             "dev_perplexity",
             "dev_gate_accuracy",
+            "dev_beta_entropy",
             "articles_per_second",
         )
         _log.info(", ".join(f"{name} {figures[name]:.4g}" for name in shown if name in figures))
