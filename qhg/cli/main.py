@@ -26,6 +26,7 @@ COMMANDS = {
     "evaluate": "Score headlines against real ones.",
     "compare": "Score several systems, with intervals and tests.",
     "export": "Save a model with its search, to serve without qhg.",
+    "serve": "Write headlines for other programs, over HTTP.",
     "ratings sheet": "Write blinded sheets for people to rate headlines in.",
     "ratings report": "Read the filled sheets into a table.",
     "abtest": "Read the clicks of an A/B test.",

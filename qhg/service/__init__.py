@@ -1,0 +1,1 @@
+"""The HTTP service behind `qhg serve`. Start at `app.py`."""

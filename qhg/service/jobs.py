@@ -1,0 +1,82 @@
+"""Answers a batch of articles from several requests, so that none can spoil another."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import more_itertools
+
+from qhg.decoding.article import Article
+from qhg.decoding.candidate import Candidate
+from qhg.decoding.controls import NO_HEADLINE, Controls
+from qhg.errors import InputError
+
+if TYPE_CHECKING:
+    from qhg.models.writing import WritesHeadlines
+
+_FAILED = "The server failed on this article; its log has the cause."
+_FIRST_ARTICLES = {"zh": "地铁下月起延长运营时间。", "en": "The metro will run later from May."}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """One article as it was sent, which need not be text, and what is asked of it."""
+
+    text: Any
+    style: str | None
+    controls: Controls
+    count: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Answer:
+    candidates: Sequence[Candidate] = ()
+    error: str | None = None
+    truncated: bool = False
+
+
+def warm_up(model: "WritesHeadlines") -> None:
+    """Traces the search, which would otherwise hold up the first request for seconds."""
+    _write(model, [Job(_FIRST_ARTICLES[model.vocabulary.language], None, Controls(), 1)])
+
+
+def answer(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
+    answers: dict[int, Answer] = {}
+    groups = more_itertools.map_reduce(
+        range(len(jobs)), lambda row: (jobs[row].count, jobs[row].controls)
+    )
+    for rows in groups.values():
+        answers.update(zip(rows, _isolated(model, [jobs[row] for row in rows]), strict=True))
+    return [answers[row] for row in range(len(jobs))]
+
+
+def _isolated(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
+    """Halves a batch that fails, until the article at fault stands alone."""
+    try:
+        return _write(model, jobs)
+    except Exception as error:
+        if len(jobs) == 1:
+            if isinstance(error, InputError):
+                return [Answer(error=str(error))]
+            _log.exception("Failed on an article.")
+            return [Answer(error=_FAILED)]
+    half = len(jobs) // 2
+    return _isolated(model, jobs[:half]) + _isolated(model, jobs[half:])
+
+
+def _write(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
+    answers: dict[int, Answer] = {}
+    articles: dict[int, Article] = {}
+    for row, job in enumerate(jobs):
+        try:
+            articles[row] = Article.from_text(job.text, job.style, model.vocabulary.language)
+        except InputError as error:
+            answers[row] = Answer(error=str(error))
+    found = model.writer.write(list(articles.values()), jobs[0].count, jobs[0].controls, len(jobs))
+    for (row, article), candidates in zip(articles.items(), found, strict=True):
+        reason = None if candidates else NO_HEADLINE
+        answers[row] = Answer(candidates, reason, article.length > model.max_words)
+    return [answers[row] for row in range(len(jobs))]
