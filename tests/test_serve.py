@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import http.client
 import json
 import re
 import signal
@@ -255,6 +256,16 @@ def test_limits_are_answered_while_the_model_is_busy(stub, client, busy):
     assert client.generate("地铁").status_code == 503
     stub.gate.set()
     assert fitting.result().status_code == client.generate(*["地铁"] * 8).status_code == 200
+
+
+@pytest.mark.parametrize("sent", [0, 20_000_000], ids=["before the body", "after all of it"])
+def test_a_large_body_gets_413_whenever_the_client_listens(client, sent):
+    connection = http.client.HTTPConnection("127.0.0.1", client.base_url.port, timeout=PATIENCE)
+    with contextlib.closing(connection):
+        headers = JSON | {"Content-Length": "20000000", "Connection": "close"}
+        connection.request("POST", "/generate", bytes(sent), headers)
+        with connection.getresponse() as reply:
+            assert reply.status == 413 and "5,000 bytes" in json.load(reply)["detail"]
 
 
 def test_a_client_that_leaves_frees_its_place(stub, client, busy):

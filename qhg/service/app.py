@@ -14,6 +14,7 @@ from fastapi_offline import FastAPIOffline
 import qhg
 from qhg.errors import InputError
 from qhg.service.batching import Batcher
+from qhg.service.body_limit import BodyLimit
 from qhg.service.jobs import Answer, Job, answer
 from qhg.service.limits import Limits
 from qhg.service.schema import Candidate, GenerateRequest, GenerateResponse, Health, Problem
@@ -32,10 +33,10 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
         title="qhg",
         version=qhg.__version__,
         redoc_url=None,
-        max_body_size=limits.max_body_bytes,
         exception_handlers={InputError: _refused, RequestValidationError: _invalid, 400: _not_json},
     )
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    app.add_middleware(BodyLimit, max_bytes=limits.max_body_bytes)
     batcher = Batcher(functools.partial(answer, model), limits)
     too_many = f"A request may hold {limits.max_queue:,} articles."
     too_large = (
@@ -46,7 +47,7 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
     @app.post(
         "/generate",
         responses={
-            413: {"description": too_large},
+            413: {"description": too_large, "model": Problem},
             422: {"description": "The body or a setting is wrong.", "model": Problem},
             503: {"description": full, "model": Problem},
         },
@@ -122,4 +123,5 @@ async def _invalid(request: Request, error: RequestValidationError) -> JSONRespo
         if isinstance(error.body, bytes):
             return await _not_json(request, error)
         return _problem(422, 'The body must be an object such as {"articles": ["…"]}.')
-    return _problem(422, " ".join(f"{each['loc'][:2][-1]}: {each['msg']}." for each in mistakes))
+    of_field = {each["loc"][:2][-1]: each["msg"] for each in mistakes}
+    return _problem(422, " ".join(f"{name}: {why}." for name, why in of_field.items()))
