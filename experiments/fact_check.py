@@ -1,0 +1,72 @@
+"""Measures how many sound headlines the fact check rejects, and how many false ones it catches.
+
+python -m experiments.fact_check --corpus_dir=corpora
+
+The folder holds zh/written-dev.jsonl.gz, en/written-dev.jsonl.gz and zh/judged.jsonl.gz.
+"""
+
+import collections
+import gzip
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from absl import app, flags
+
+from qhg.files import write_json
+from qhg.text.facts import FactChecker
+from qhg.text.languages import CHINESE, LANGUAGES, Language
+
+_CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "The corpora's folder.", required=True)
+_SPLIT = flags.DEFINE_string("split", "dev", "The references to check: train, dev or test.")
+_OUTPUT = flags.DEFINE_string("output", "experiments/results/fact_check.json", "For the figures.")
+
+Row = dict[str, Any]
+
+
+def _read(path: Path) -> list[Row]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def _check(rows: Iterable[Row], language: Language) -> Iterator[tuple[str, set[str]]]:
+    """Each headline's verdict and kinds of fault. Both texts are spelled as in generation."""
+    for row in rows:
+        sentences = language.segment_sentences(language.clean(row["article"]))
+        checker = FactChecker("\n".join(map(language.join, sentences)), language)
+        for each in row.get("candidates", [row]):
+            headline = language.join(language.segment(language.clean_headline(each["headline"])))
+            yield each.get("verdict", ""), {fault.kind for fault in checker.faults(headline)}
+
+
+def _figures(found: list[set[str]]) -> Row:
+    rejected = sum(map(bool, found))
+    kinds = collections.Counter(kind for kinds in found for kind in kinds)
+    return {
+        "headlines": len(found),
+        "rejected": rejected,
+        "percent": round(100 * rejected / len(found), 1),
+        "by_kind": dict(sorted(kinds.items())),
+    }
+
+
+def main(_: list[str]) -> None:
+    folder, results = Path(_CORPUS_DIR.value), {}
+    for code, language in LANGUAGES.items():
+        checked = _check(_read(folder / code / f"written-{_SPLIT.value}.jsonl.gz"), language)
+        results[f"{code}/written-{_SPLIT.value}"] = _figures([kinds for _, kinds in checked])
+    judged = _read(folder / "zh" / "judged.jsonl.gz")
+    # The rules were written from every other article, so the rest are a fair test.
+    for name, rows in (("judged", judged), ("judged, held-out half", judged[1::2])):
+        verdicts = list(_check(rows, CHINESE))
+        for wanted in ("false", "good"):
+            found = [kinds for verdict, kinds in verdicts if verdict == wanted]
+            results[f"zh/{name}: {wanted}"] = _figures(found)
+    for name, figures in results.items():
+        print(name, json.dumps(figures), sep="\t")
+    write_json(_OUTPUT.value, results)
+
+
+if __name__ == "__main__":
+    app.run(main)

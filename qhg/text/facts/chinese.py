@@ -1,0 +1,144 @@
+"""The Chinese cue words."""
+
+import functools
+import re
+
+from qhg.text.facts.chinese_numerals import NUMERALS
+from qhg.text.facts.chinese_parties import PARTIES
+from qhg.text.facts.grammar import Cue, Grammar, Modality, Reach
+from qhg.text.word_classes import WordClass, word_class
+
+_UNIT = re.compile(r"[a-z\d][!-~]*|.", re.DOTALL)
+_AUXILIARIES = frozenset("将 将会 会 要 已 已经 即将 正在 拟 可能 全面 正式 大幅 全部 再次".split())
+# jieba's dictionary lists these as something else.
+_VERBS = frozenset(
+    "同意 涨价 降价 裁员 上市 罢工 辞职 道歉 获批 获刑 融资 胜诉 败诉 退市 起火 盈利".split()
+)
+
+
+@functools.lru_cache(maxsize=100_000)
+def _split(word: str) -> list[tuple[str, int]]:
+    return [(unit, len(unit)) for unit in _UNIT.findall(word)]
+
+
+def _is_verb(before: str, word: str, after: str) -> bool:
+    listed = word in _VERBS or word_class(word) is WordClass.VERB
+    return listed or after == "了" or before in _AUXILIARIES
+
+
+# The exceptions only look negative, or ask: 不断, 会不会.
+_NOT = (
+    "(?<!不得)(?<!能(?=不能))(?<!会(?=不会))(?<!是(?=不是))(?<!要(?=不要))(?<!有(?=没有))"
+    "(?:不(?![仅但断少久错管论止只光料禁妨乏得惜愧幸法]|同(?!意)|过(?!关)|约而同|动产|锈钢)"
+    "|不得(?![不已])"
+    "|未(?!来|成年|免)|没(?!收|想到|错|多久)|无(?!论|疑|数|人[机车驾]|线|锡|限|比|奈))"
+)
+_MODAL = (
+    "(?:有|能够?|会|可能|可以?|应该?|应当|该|再|曾|予以?|愿意?|要|法|办法|需要?|必|肯|敢|许|准|宜|"
+    "是|打算|存在)*"
+)
+_NEGATIVE = (
+    f"{_NOT}|[非别勿莫难拒禁缺否零失停免防避撤]|取消|放弃|告别|退出|终止|推迟|暂缓|搁置|落空|落选|"
+    "驳回|反对|错过|摆脱|告吹|破裂|流产|受阻|杜绝|排除|尚待|有待|迟迟|谢绝"
+)
+_HEARSAY = (
+    "网传|据传|传闻|传言|谣传|盛传|风传|流传|疯传|据称|据说|坊间|网曝|外传|"
+    "(?<![^，。\n])传(?![统播承递输奇媒感染来出说达给记授送])|"
+    "有(?:消息|网帖|帖子|自媒体)(?:发[帖文])?(?:声?称|爆料)"
+)
+_UNTRUE = (
+    "不实(?![用际惠施行现]|[信消]息|言论)|不属实|失实|子虚乌有|无中生有|无稽之谈|站不住脚|"
+    "(?:[是系为属]|凭空|恶意)(?:网络|网[民友]|人为)?"
+    "(?:谣[言传]|不实|假消息|假新闻|假的|误[传读]|虚假[信消]息|捏造|杜撰|编造|伪造|造谣)|"
+    "[并绝]无此事|没有?这回事|[毫没][无有](?:事实|科学|任何)?[依根]据|(?:不是|并非)(?:事实|如此)|"
+    "与事实不符|不符合事实|不准确|(?:未经|未获|未得到|无法|尚待|有待)(?:官方)?[证核]实"
+)
+_DENY = "(?:否认|辟谣|驳斥)"
+_ALLEGED = "涉嫌|疑似|被指控?|被控|被疑|疑因|疑为|疑遭|涉疑"
+_POSSIBLE = "(?<![不尽])可能(?!性)|或将|或已|或许|或会|或于|也许|恐将|恐怕|有望"
+_PLANNED = (
+    "(?<![模虚草比])拟(?!定)|打算|考虑(?!到)|预计|(?<=[正还也并已])计划|"
+    "(?<![的该项一])计划(?=[于在将到明今下本年])"
+)
+_IF = (
+    "如果|假如|倘若|如若|假设|(?<![的主])要是|一旦|除非|万一|只要|(?<![宛仿般])若(?![干非隐])|"
+    "(?<![^，。；：\n])如(?=[未不无遇]|发现|出现)"
+)
+_CLAUSE = "[^，。？！：；,?!]"
+_WH = "为何|为什么|为啥|缘何|何以|如何|怎么样?|怎样|凭什么|有何|什么|哪[些个里儿家]?|多少|谁"
+_WHETHER = "是否|能否|会否|可否|有无|有没有|(?P<a>[是会能该要应可需值])不(?P=a)"
+_WILL = "[会能要该将还]|真的|可以"
+
+
+def _cue(modality: Modality, reach: Reach, pattern: str, before_verb: bool = False) -> Cue:
+    return Cue(modality, reach, re.compile(pattern), before_verb)
+
+
+_CUES = [
+    _cue(Modality.NEGATED, Reach.PREDICATE, f"(?:{_NOT}|并非|绝非|切勿|切莫|请勿){_MODAL}+(?!的)"),
+    _cue(Modality.NEGATED, Reach.PREDICATE, "(?:拒绝|禁止|严禁|难以|放弃|暂缓)(?![的了])"),
+    _cue(Modality.DENIED, Reach.CLAUSE, f"{_DENY}了?+(?![，。：；称])"),
+    _cue(Modality.DENIED, Reach.CLAUSE, "(?:没有|无)(?:任何)?(?:证据|迹象)(?:表明|显示|证明)"),
+    _cue(Modality.DENIED, Reach.BACK, f"{_UNTRUE}|{_DENY}(?=了?(?:[，。：；称该此这]|上述|$))"),
+    _cue(Modality.ALLEGED, Reach.SENTENCE, _HEARSAY),
+    _cue(Modality.ALLEGED, Reach.PREDICATE, _ALLEGED),
+    _cue(Modality.POSSIBLE, Reach.PREDICATE, _POSSIBLE),
+    _cue(Modality.POSSIBLE, Reach.PREDICATE, "[或恐疑]", before_verb=True),
+    _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:{_WHETHER})(?=[^。？\n]{{1,30}}[尚未不待无仍])"),
+    _cue(Modality.PLANNED, Reach.PREDICATE, _PLANNED),
+    _cue(Modality.PLANNED, Reach.PREDICATE, "计划|准备|希望|有意|欲", before_verb=True),
+    _cue(Modality.CONDITIONAL, Reach.AROUND, f"(?:{_IF})(?![你您想说问要]|我们|大家)"),
+]
+_KEEPS = {
+    Modality.NEGATED: _NEGATIVE,
+    Modality.DENIED: f"{_UNTRUE}|{_DENY}|谣言?|不实|假消息|澄清|传[闻言]|[网被据]传|真相|说法|质疑",
+    Modality.ALLEGED: f"{_HEARSAY}|{_UNTRUE}|{_DENY}|[涉疑传曝称或谣]|被[指控诉]|指[控责]|爆料|"
+    "举报|可能|回应|澄清|考虑",
+    Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|预[计测警期]|风险|担[心忧]|"
+    "警告|如果|面临|认为|考虑|准备|概率",
+    Modality.PLANNED: "[拟将要会想欲或能传望曝]|有意|计划|打算|考虑|预[计测期]|准备|筹划|目标|概率",
+    Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|警告|条件|情况下|前提",
+}
+
+GRAMMAR = Grammar(
+    split=_split,
+    weight=1,
+    is_verb=_is_verb,
+    joints=frozenset("但 但是 却 而 而是 后 之后 然而 不过".split()),
+    contrasts=frozenset("但 但是 却 然而 不过 对此 目前 随后 引发 实际上 事实上 记者 经".split()),
+    fillers=frozenset(
+        (
+            "的 了 着 过 是 有 会 将 要 能 再 被 也 都 还 就 已 已经 很 太 更 最 得 地 所 任何 "
+            "完全 正式 真正 直接 进行 作出 做出 予以 得到 进一步 立即 马上 及时 明显 实际 随意 "
+            "轻易 一直 一定 那么 这么 称 表示 说 认为 消息 说法 传闻 传言 回应 是否 继续 出现 发生"
+        ).split()
+    ),
+    prepositions=frozenset(
+        "在 与 和 同 跟 向 对 从 把 给 为 于 按 按照 以 因 因为 由 系 就 对此 通过".split()
+    ),
+    cues=_CUES,
+    keeps={modality: re.compile(pattern) for modality, pattern in _KEEPS.items()},
+    source=re.compile(
+        f"{_HEARSAY}|(?:消息|报道|媒体?|文章|视频|帖子?)(?:声?称|说|指出?|显示)|爆料|声称|传出"
+    ),
+    anaphor=re.compile(
+        "[该此这]|上述|相关|有关|网传[消信内]|^.{0,12}(?:回应|表示|称|予以|发文|公开|出面|声明).{0,8}$|^.{0,5}$"
+    ),
+    negator=re.compile(f"{_NOT}{_MODAL}|拒绝"),
+    question=re.compile(
+        f"(?:有何|有什么|有哪些|有多|(?:什么|哪些|怎样的?|何种))(?:影响|变化|不同|意义|作用|问题|风险)|{_WH}|{_WHETHER}|何时|[吗呢]"
+    ),
+    open_question=re.compile(
+        f"(?:{_WHETHER}|何时(?!{_CLAUSE}*的？)|什么时候|多久|才能){_CLAUSE}*"
+        "|[^。？！]*(?:是真的|是真是假|属实|可信|当真|确有其事|真的假的)"
+        # 吗 asks from the modal verb on, or about a whole clause unless it only asks for a verdict.
+        f"|(?:{_WILL}){_CLAUSE}*[吗么]？"
+        f"|(?<!{_CLAUSE})(?:(?!{_WILL}){_CLAUSE})*"
+        "(?<!合理|值得|划算|合法|公平|重要|有用)(?<![好对值])吗"
+        # A bare question mark doubts a statement only when another question follows.
+        f"|(?<!{_CLAUSE})(?:(?!{_WH}){_CLAUSE})*？(?=.)"
+    ),
+    consequence=re.compile("[将会就则才可](?!发现)"),
+    parties=PARTIES,
+    numerals=NUMERALS,
+)

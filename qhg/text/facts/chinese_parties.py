@@ -1,0 +1,69 @@
+"""How Chinese names people and bodies."""
+
+import re
+
+from qhg.text.facts.grammar import Parties
+from qhg.text.word_classes import WordClass, word_class
+
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕"
+    "丁任卢姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵武钱戴"
+)
+# jieba's dictionary lists these as names, or they are Latin words that name nothing.
+_NOT_NAMES = frozenset(
+    "上市 城市 扎堆 扎根 波及 多国 四国 东西 普及 长大 离京 王座 高喊 中国 ai app ipo".split()
+)
+
+
+def _is_name(word: str) -> bool:
+    kind = word_class(word)
+    person = kind is WordClass.PERSON and word[0] in _SURNAMES
+    proper = person or kind in (WordClass.PLACE, WordClass.LATIN)
+    return proper and len(word) > 1 and word not in _NOT_NAMES
+
+
+def _is_person(word: str) -> bool:
+    unknown = word_class(word) in (WordClass.PERSON, WordClass.UNLISTED)
+    return unknown and len(word) in (2, 3) and word[0] in _SURNAMES
+
+
+def _may_be_name(word: str) -> bool:
+    listed = word_class(word) in (WordClass.PERSON, WordClass.OTHER_NAME) and len(word) > 2
+    return listed or _is_name(word) or _is_person(word)
+
+
+PARTIES = Parties(
+    name=re.compile(
+        f"(?<=《)[^《》]+(?=》)|[{_SURNAMES}](?:某|先生|女士)|"
+        r"[a-z]{2,} ?\d[\d.]*+(?![,%万亿年月日个])"  # A model's number.
+    ),
+    is_name=_is_name,
+    is_person=_is_person,
+    may_be_name=_may_be_name,
+    endings=frozenset(
+        (
+            "公司 集团 科技 银行 航空 汽车 地铁 大学 学院 中学 小学 医院 电子 电器 能源 药业 制药 "
+            "证券 保险 基金 资本 地产 置业 物流 快递 食品 乳业 传媒 影业 矿业 煤矿 化工 钢铁 电力 "
+            "实业 股份 控股 酒店 超市 物业 公交 俱乐部"
+        ).split()
+    ),
+    party=re.compile(
+        "(?:[^地东西南北上下前后远配立平处官双]方|[^布格全开结僵骗]局|.[厅队者师商某]|[^裁动全]员|"
+        "[法检医剧务]院|[工协员事联学金]会|[市居村农网股]民|[用商住客租]户|[乘顾游旅租]客|"
+        "[男女妻儿]子|[父母]亲|[男女]友|[原被]告|[事市县校局部家]长|总[统理裁]|"
+        "政府|企业|学校|学生|医生|业主|房东|民警|丈夫|女儿|司机|员工|工人|先生|女士|经理|商家|"
+        "专家|教练|派出所|管理层|负责人)$"
+    ),
+    generic=frozenset(
+        "公司 集团 股份 控股 企业 厂商 记者 负责人 学校 男子 女子 政府 员工 工作人员".split()
+    ),
+    pronoun=re.compile("[他她它其该这此我你]|[两二三]人|两者|双方|自己|对方|[前后]者"),
+    subject_ends=frozenset(
+        (
+            "在 与 和 同 跟 向 对 从 把 给 为 于 按 以 因 就 被 将 已 已经 则 也 都 还 却 并 不 未 "
+            "尚未 没有 是 通过 据 根据 随着 由于 因为 对于 关于 针对 正 正在 仍 曾"
+        ).split()
+    ),
+    articles=frozenset(),
+    passive=frozenset("被 遭 遭到".split()),
+)
