@@ -3,11 +3,13 @@
 import re
 
 import keras
+import numpy as np
 import pytest
 
 import qhg
-from qhg.decoding.faithfulness import Evidence
 from qhg.decoding.lexicon import Flag, LexiconBuilder
+from qhg.decoding.sampling import draw
+from qhg.decoding.support import Support
 from qhg.text.punctuation import is_balanced
 
 QUOTING = "市长说：“我们（暂时）不涨价。”他推荐了《青河志》和「夜航船」，还提到【重点】项目。"
@@ -41,7 +43,7 @@ def test_length_limit(writer, articles, limit):
         assert len(text) <= limit and text.endswith("？") and is_balanced(text)
 
 
-@pytest.mark.parametrize("prefix", ["为什么", "犇鑫说", "《青河", "AI 100"])
+@pytest.mark.parametrize("prefix", ["为什么", "犇鑫说", "“青河", "AI 100"])
 def test_prefix(writer, articles, prefix):
     for text in texts(writer, articles[:2], prefix=prefix):
         assert text.startswith(prefix) and is_balanced(text)
@@ -49,8 +51,42 @@ def test_prefix(writer, articles, prefix):
 
 @pytest.mark.parametrize("words", [["票价"], ["零点", "交通局"], ["New York", "犇鑫"]])
 def test_must_include(writer, articles, words):
-    for text in texts(writer, articles[:1], must_include=words):
+    for text in texts(writer, [articles[0] + "犇鑫来自New York。"], must_include=words):
         assert all(word in text for word in words)
+
+
+@pytest.mark.parametrize("phrase", ["福建", "地铁起火", "Fujian", "999"])
+def test_a_required_phrase_that_the_article_lacks_is_refused_by_name(untrained, articles, phrase):
+    with pytest.raises(qhg.InputError, match=f"Article 2: .*does not mention '{phrase}'"):
+        untrained.generate([articles[0] + phrase, articles[0]], must_include=["为何", phrase])
+
+
+@pytest.mark.parametrize("least", [12, 45])
+def test_least_length(writer, articles, least):
+    for text in texts(writer, articles[:2], min_characters=least):
+        assert len(text) >= least and text.endswith("？")
+
+
+def test_a_seed_fixes_each_articles_draws_in_any_batch(untrained, articles):
+    def drawn(given, seed):
+        return untrained.generate(given, temperature=1.0, seed=seed, max_characters=12)
+
+    assert drawn(articles[:3], 1)[1] == drawn(articles[1], 1) != drawn(articles[1], 2)
+
+
+def test_the_narrowest_draw_is_greedy(copy_model, articles):
+    narrow = copy_model.generate(articles, top_p=1e-6, rerank=False)
+    assert narrow == copy_model.generate(articles, beam_size=1, rerank=False)
+
+
+@pytest.mark.parametrize(("temperature", "top_p"), [(1.0, 1.0), (0.5, 1.0), (1.0, 0.7)])
+def test_words_are_drawn_as_often_as_their_probabilities_say(temperature, top_p):
+    probabilities, draws = np.array([0.15, 0.5, 0.05, 0.3], np.float32), 1000
+    scores = np.tile(np.log(probabilities), (1, draws, 1))
+    uniform = (np.arange(draws, dtype=np.float32)[None] + 0.5) / draws
+    shares = (draw(scores, uniform, temperature, top_p).numpy() == 0).mean(axis=(0, 1))
+    wanted = probabilities ** (1 / temperature) * ([0, 1, 0, 1] if top_p < 1 else 1)
+    assert shares == pytest.approx(wanted / wanted.sum(), abs=0.002)
 
 
 def test_must_exclude_holds_within_words_and_across_them(writer, articles):
@@ -79,6 +115,10 @@ def test_controls_work_together(writer, articles):
         ({"must_include": ["《青河"]}, "unmatched"),
         ({"style": "poem"}, "Choose from: editor, statement"),
         ({"beam_size": 0}, "beam_size"),
+        ({"min_characters": 9, "max_characters": 8}, "min_characters"),
+        ({"temperature": -1}, "temperature"),
+        ({"length_penalty": 1e30}, "length_penalty"),
+        ({"top_p": 0}, "top_p"),
     ],
 )
 def test_impossible_controls_are_named(untrained, articles, controls, message):
@@ -116,26 +156,11 @@ def test_no_year_but_the_articles(writer):
         assert set(re.findall(r"\d+", candidate.text)) <= {"2021"}
 
 
-@pytest.mark.parametrize(
-    ("headline", "absent"),
-    [
-        ("下跌12.5%，融资3亿", []),
-        ("下跌12%", ["12%"]),
-        ("融资3万", ["3万"]),
-        ("融资-3亿", ["-3亿"]),
-        ("融资三亿", ["三亿"]),
-    ],
-)
-def test_a_number_counts_as_present_only_whole(headline, absent):
-    evidence = Evidence([["股价", "-12.5%", "，", "融资", "3亿", "元"]])
-    assert evidence.absent_numbers(headline) == absent
-
-
 def test_a_word_is_charged_for_only_where_the_article_lacks_it(bundled, articles):
     builder = LexiconBuilder(bundled.vocabulary, bundled.output_words.word_ids, copy=False)
 
     def charged(sentences):
-        lexicon, words = builder.build(sentences, Evidence(sentences), 9, qhg.Controls(), [])
+        lexicon, words = builder.build(sentences, Support(sentences), 9, qhg.Controls())
         costs = lexicon.flags & int(Flag.UNSUPPORTED | Flag.UNSUPPORTED_NAME)
         return {word for word, cost in zip(words, costs, strict=True) if cost}
 
@@ -146,6 +171,6 @@ def test_a_word_is_charged_for_only_where_the_article_lacks_it(bundled, articles
 
 
 def test_candidates_list_what_the_article_does_not_support(untrained, articles):
-    for candidate in untrained.candidates(articles[0], 3, must_include=["上海", "地铁"]):
+    for candidate in untrained.candidates(articles[0], 3, prefix="上海", must_include=["地铁"]):
         assert "上海" in candidate.unsupported
         assert not any(word in articles[0] for word in candidate.unsupported)

@@ -2,15 +2,12 @@
 
 import json
 
-import hypothesis
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import strategies
 
 import qhg
 from qhg.decoding.brief import _STUTTERS
-from qhg.decoding.faithfulness import Evidence
 from qhg.decoding.lexicon import spelling_of
 from qhg.serving import choosing
 from qhg.serving.spelling import Speller
@@ -49,6 +46,12 @@ def test_a_model_that_cannot_copy(paper_model, corpus, tmp_path):
     assert [t.decode() for t in found.numpy()] == paper_model.generate([p.article for p in pairs])
     with pytest.raises(tf.errors.InvalidArgumentError, match="Unknown style"):
         served.generate(["你好"], "poem")
+    for raw in (pairs[0].article, "青河地铁下月起延长运营时间末班车推迟到零点"):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="not segmented"):
+            served.generate(["你好", raw])
+    scores = served.write([" ".join(pairs[0].sentences[0]), ""], "editor", 4)["scores"].numpy()
+    wanted = paper_model.candidates("".join(pairs[0].sentences[0]), 1)[0].score
+    assert scores.tolist() == pytest.approx([wanted, -np.inf], abs=1e-4)
 
 
 @pytest.mark.parametrize("language", LANGUAGES.values(), ids=LANGUAGES)
@@ -61,11 +64,14 @@ def test_words_are_described_as_in_python(language):
     assert [w for w, ours, right in zip(words, found, wanted, strict=True) if ours != right] == []
 
 
-@hypothesis.settings(max_examples=60)
-@hypothesis.given(*[strategies.text("15万两.%甲，", min_size=1, max_size=8)] * 2)
-def test_invented_numbers_are_found_as_in_python(headline, article):
-    wanted = bool(Evidence([[article]]).absent_numbers(headline))
-    assert bool(choosing._invents(tf.constant(headline), tf.constant(article))) == wanted
+@pytest.mark.parametrize(
+    ("headline", "invents"),
+    [(text, False) for text in ("下跌12.5%，融资3亿", "跌-12.5%", "A-3亿", "融资3")]
+    + [(text, True) for text in ("下跌12%", "融资3万", "融资-3亿", "−3亿", "融资三亿")],
+)
+def test_a_number_counts_as_present_only_whole(headline, invents):
+    article = tf.constant("股价-12.5%，融资3亿元，B-3轮")
+    assert bool(choosing._invents(tf.constant(headline), article)) == invents
 
 
 @pytest.mark.parametrize(

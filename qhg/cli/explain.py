@@ -6,7 +6,7 @@ from absl.flags import FlagValues
 
 from qhg.cli import common
 from qhg.cli.requests import Requests
-from qhg.decoding.controls import NO_HEADLINE
+from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
 from qhg.explaining.explanation import check_suffix
 from qhg.files import atomic_path
@@ -33,7 +33,7 @@ def run(flags: FlagValues) -> None:
             [request.article], 1, requests.controls, batch_size=1
         )
         if not found:
-            raise InputError(NO_HEADLINE)
+            raise InputError(why_no_headline(request.article, requests.controls))
         requests.model.explanation_of(request.article, found[0]).save(scratch)
     print(found[0].text)
     _log.info("Wrote %s for %s.", flags.output, request.row.where)

@@ -15,7 +15,8 @@ from qhg.cli import common
 from qhg.cli.records import Layout
 from qhg.cli.requests import Request, Requests
 from qhg.data import writers
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE
+from qhg.decoding.refusals import why_no_headline
 
 # Enough to fill batches with articles of like length, and few enough to keep in memory.
 _ARTICLES_AT_ONCE = 512
@@ -69,7 +70,7 @@ def _answer(flags: FlagValues) -> Iterator[Request]:
             for (request, article), candidates in zip(asked, found, strict=True):
                 request.candidates = candidates
                 if not candidates:
-                    requests.refuse(request, NO_HEADLINE)
+                    requests.refuse(request, why_no_headline(article, requests.controls))
                 written += bool(candidates)
                 cut += article.length > model.max_words
             bar.update(len(group))

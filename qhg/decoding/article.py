@@ -9,7 +9,7 @@ from qhg.data.encoding import marked_words
 from qhg.errors import InputError
 from qhg.text.english import Casing
 from qhg.text.language import TraditionalSpelling, is_traditional, simplified
-from qhg.text.languages import ENGLISH, find_language
+from qhg.text.languages import CHINESE, ENGLISH, Language, find_language
 
 MAX_ARTICLE_CHARACTERS = 1_000_000
 
@@ -70,6 +70,16 @@ class Article:
             for words, at in zip(self.sentences, starts, strict=False)
             if at < max_words
         ]
+
+    @property
+    def language(self) -> Language:
+        return ENGLISH if self.cased else CHINESE
+
+    def respelled(self, phrase: str) -> str:
+        """A user's phrase, spelled as the article's words are."""
+        if self.cased:
+            return ENGLISH.clean_phrase(phrase).lower()
+        return simplified(phrase) if self.traditional else phrase
 
     @property
     def length(self) -> int:

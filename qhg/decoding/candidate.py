@@ -16,7 +16,9 @@ class Candidate:
         unsupported: its names and content words that the article does not hold.
         words, log_probabilities: how it was written. The last probability is that of ending there.
         traits: what its search aimed for.
-        features: what the ranking measured of it.
+        features: what the ranker measured of it.
+        confidence: the estimated chance that a reader would call it good enough to publish. None
+            without reranking, and in a style that asks no question.
     """
 
     text: str
@@ -26,6 +28,7 @@ class Candidate:
     log_probabilities: list[float] = dataclasses.field(repr=False, compare=False)
     traits: Traits = dataclasses.field(repr=False, compare=False)
     features: dict[str, float] = dataclasses.field(default_factory=dict, repr=False, compare=False)
+    confidence: float | None = None
 
     def __str__(self) -> str:
         return self.text

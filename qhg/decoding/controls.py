@@ -6,16 +6,16 @@ import re
 from collections.abc import Sequence
 
 from qhg.errors import InputError
-from qhg.text.cleaning import clean
+from qhg.text.cleaning import clean_phrase
 from qhg.text.punctuation import is_balanced
 
 DEFAULT_BATCH_SIZE = 32
-NO_HEADLINE = "No headline meets the controls. Raise max_characters, or ask for fewer words."
 
 MAX_CHARACTERS = 200
 MAX_CANDIDATES = 50
 MAX_BEAM_SIZE = 100
 MAX_PHRASE_CHARACTERS = 1000
+MAX_LENGTH_PENALTY = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,14 +24,19 @@ class Controls:
 
     Attributes:
         prefix: the headline's opening.
-        must_include: words or phrases that it must hold.
+        must_include: words or phrases of the article that it must hold.
         must_exclude: what it must not hold, even within a word, in any letter case.
         max_characters: its greatest length, counting punctuation and spaces.
         beam_size: hypotheses kept in each search; 1 is greedy.
         length_penalty: a hypothesis scores its log probability / length ** length_penalty.
-        rerank: runs several searches and ranks their results by faithfulness and form as well as
-            probability. False gives one plain search's n-best. By default, on for a Chinese
-            copying model.
+        rerank: runs several searches and orders their results by a learnt ranker. False gives one
+            plain search's n-best. By default, on for a Chinese copying model.
+        min_characters: its least length.
+        temperature: above 0, words are drawn at random, from probabilities raised to the power
+            1 / temperature. There is then no beam.
+        top_p: draws only from the likeliest words that make up this share. Below 1, it turns
+            sampling on.
+        seed: makes the draws repeatable.
     """
 
     prefix: str = ""
@@ -41,6 +46,10 @@ class Controls:
     beam_size: int = 4
     length_penalty: float = 1.0
     rerank: bool | None = None
+    min_characters: int | None = None
+    temperature: float | None = None
+    top_p: float = 1.0
+    seed: int | None = None
 
     def __post_init__(self) -> None:
         # The words are cleaned as the article is, so that they match it however they were typed.
@@ -49,9 +58,20 @@ class Controls:
         object.__setattr__(self, "must_exclude", _phrases(self.must_exclude))
         if self.max_characters is not None:
             check_range("max_characters", self.max_characters, 2, MAX_CHARACTERS)
+        if self.min_characters is not None:
+            most = self.max_characters or MAX_CHARACTERS
+            check_range("min_characters", self.min_characters, 0, most)
+        if not 0 <= (self.temperature or 0) < math.inf:
+            raise InputError(f"temperature must be 0 or more, not {self.temperature}.")
+        if not 0 < self.top_p <= 1:
+            raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
+        if self.seed is not None:
+            check_range("seed", self.seed, 0, 2**63 - 1)
         check_range("beam_size", self.beam_size, 1, MAX_BEAM_SIZE)
-        if not 0 <= self.length_penalty < math.inf:
-            raise InputError(f"length_penalty must be 0 or more, not {self.length_penalty}.")
+        if not 0 <= self.length_penalty <= MAX_LENGTH_PENALTY:
+            raise InputError(
+                f"length_penalty must be from 0 to {MAX_LENGTH_PENALTY}, not {self.length_penalty}."
+            )
         if sum(map(len, self.must_exclude)) > MAX_PHRASE_CHARACTERS:
             raise InputError(f"must_exclude may hold {MAX_PHRASE_CHARACTERS} characters in all.")
         if len(self.prefix) + sum(map(len, self.must_include)) >= MAX_CHARACTERS:
@@ -66,6 +86,11 @@ class Controls:
                 if fold(unwanted) in fold(wanted):
                     raise InputError(f"{wanted!r} is required, but {unwanted!r} is excluded.")
 
+    @property
+    def sampling_temperature(self) -> float:
+        """0 for beam search."""
+        return float(self.top_p < 1 if self.temperature is None else self.temperature)
+
 
 def fold(text: str) -> str:
     """The form in which phrases are compared."""
@@ -79,5 +104,5 @@ def check_range(name: str, value: int, low: int, high: int) -> None:
 
 def _phrases(given: str | Sequence[str] | None) -> tuple[str, ...]:
     listed = [given] if isinstance(given, str) else given or ()
-    cleaned = (clean(re.sub(r"\s", " ", phrase)) for phrase in listed)
+    cleaned = (clean_phrase(re.sub(r"\s", " ", phrase)) for phrase in listed)
     return tuple(dict.fromkeys(phrase for phrase in cleaned if phrase))

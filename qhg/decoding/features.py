@@ -1,7 +1,7 @@
-"""What can be measured of a candidate: its likelihood, its topic, its seams and its question.
+"""What the ranker weighs of a candidate: its likelihood, its topic, its splices and its question.
 
 A small model's bad headlines are mostly good phrases badly joined, which its own probabilities do
-not show. So most features ask how the headline was cut from the article.
+not show. So many features ask how the headline was cut from the article.
 """
 
 import collections
@@ -12,71 +12,57 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qhg.data.encoding import marked_words
 from qhg.decoding.alignment import Aligner, Clause, Piece
 from qhg.decoding.candidate import Candidate, character_pairs
-from qhg.decoding.faithfulness import Evidence
-from qhg.decoding.keywords import coverage, heaviest
-from qhg.decoding.quotations import Quotation, Quote
-from qhg.text.punctuation import CLAUSE_MARKS, QUESTION_MARK
+from qhg.decoding.keywords import coverage, find_keywords, heaviest, mean_chances
+from qhg.decoding.support import Support
+from qhg.text.punctuation import QUESTION_MARK
+from qhg.text.question_words import QUESTION_TYPES, question_type
 from qhg.text.sentences import last_clause
 from qhg.text.vocabulary import Style, Vocabulary
-from qhg.text.word_classes import (
-    CONTENT,
-    LEANING,
-    NAMES,
-    PARTICLES,
-    WordClass,
-    has_predicate,
-    word_class,
-)
+from qhg.text.word_classes import CONTENT, NAMES, PARTICLES, has_predicate, word_class
 
 Features = dict[str, float]
 
-_NEGATIONS = "不没未无非"
 _QUOTATION = re.compile("[“「《‘『][^”」》’』]*[”」》’』]")
-_BARE_ENDING = re.compile("(?:如何|哪些|为何|是谁|是什么|在哪)$")
-_OPENS_A_CHOICE = re.compile("还是|究竟是")
-_WHOLE_CHOICE = re.compile("(?<!还)是.+还是")
-_CHEERFUL = re.compile("期待|亮点|看点")
-_BAD_NEWS = re.compile("逝|去世|离世|死|亡|遇难|遇害|事故|失联|受伤")
-_INTENSIFIERS = frozenset({"到底", "究竟", "呢"})
-_SURE = math.log(0.9)
+_TYPE_FEATURES = ["asks_" + name.lower().replace(" ", "_") for name in QUESTION_TYPES]
 
 
-class Measurer:
-    """Measures the candidates of one article."""
+class FeatureExtractor:
+    """Measures the candidates of one article.
+
+    Args:
+        chances: for each word and marker read, the model's chance that a headline uses it.
+    """
 
     def __init__(
         self,
         sentences: Sequence[Sequence[str]],
-        evidence: Evidence,
+        chances: Sequence[float],
+        support: Support,
         style: Style,
         vocabulary: Vocabulary,
-        keywords: dict[str, float],
-        salience: dict[str, float],
-        quotations: Sequence[Quotation],
     ) -> None:
         self._aligner = Aligner(sentences)
-        self._evidence = evidence
+        self._support = support
         self._style = style
         self._vocabulary = vocabulary
-        self._keywords = keywords
-        self._salience = salience
+        self._keywords = find_keywords(sentences, vocabulary)
+        self._salience = mean_chances(marked_words(sentences), chances)
         self._salient = heaviest(
-            {word: chance for word, chance in salience.items() if word_class(word) in CONTENT}
+            {word: each for word, each in self._salience.items() if word_class(word) in CONTENT}
         )
-        self._quotations = quotations
 
-    def measure(self, candidates: Sequence[Candidate]) -> list[Features]:
+    def __call__(self, candidates: Sequence[Candidate]) -> list[Features]:
         rows = []
-        shared = zip(_consensus(candidates), _overruling(candidates), strict=True)
-        for candidate, (agreed, overrules) in zip(candidates, shared, strict=True):
+        for candidate, agreed in zip(candidates, _consensus(candidates), strict=True):
             clauses = self._aligner.clauses(candidate.words)
             rows.append(
-                {"consensus": agreed, "overrules_the_model": overrules}
+                {"consensus": agreed}
                 | _likelihood(candidate)
                 | self._topic(candidate)
-                | self._seams(clauses)
+                | self._splices(clauses)
                 | self._wording(candidate, clauses)
                 | self._question(candidate, clauses)
             )
@@ -96,97 +82,64 @@ class Measurer:
             "unsupported_names": sum(word_class(word) in NAMES for word in candidate.unsupported),
         }
 
-    def _seams(self, clauses: Sequence[Clause]) -> Features:
+    def _splices(self, clauses: Sequence[Clause]) -> Features:
         aligner = self._aligner
-        found: Features = collections.defaultdict(float)
+        names = "cut_question cut_ends cut_starts skips far_jumps whole_share".split()
+        found: Features = dict.fromkeys(names, 0.0)
         for clause in filter(lambda clause: clause.pieces, clauses):
             words, pieces = clause.words, clause.pieces
             closes = PARTICLES.issuperset(words[pieces[-1].last + 1 :])
             cut_end = closes and bool(aligner.after(pieces[-1])) and clause.mark != "："
             found["cut_question" if clause.mark == QUESTION_MARK else "cut_ends"] += cut_end
-            before = aligner.before(pieces[0])
-            cut_start = bool(before) and before not in LEANING and pieces[0].first == 0
+            cut_start = bool(aligner.before(pieces[0])) and pieces[0].first == 0
             found["cut_starts"] += cut_start
             joins = list(itertools.pairwise(pieces))
-            skips = [skipped for join in joins if (skipped := self._skipped(*join)) is not None]
-            found["skips"] += len(skips)
-            found["dropped_negations"] += sum(
-                any(word[0] in _NEGATIONS and word not in words for word in skipped)
-                for skipped in skips
-            )
+            skips = sum(self._skips_within_a_clause(*join) for join in joins)
+            found["skips"] += skips
             found["far_jumps"] += sum(
                 aligner.sentence_at[left.end] != aligner.sentence_at[right.start]
                 for left, right in joins
             )
-            if len(skips) == len(joins) and closes and not cut_end and not cut_start:
+            if skips == len(joins) and closes and not cut_end and not cut_start:
                 found["whole_share"] += len(words) / sum(len(each.words) for each in clauses)
-            found["lone_numbers"] += sum(
-                word_class(words[piece.first]) == WordClass.NUMBER and piece.last - piece.first < 2
-                for piece in pieces
-            )
-            if clause is clauses[0]:
-                found["opens_sentence"] = aligner.words[pieces[0].start - 1] in "。？！"
         return found
 
-    def _skipped(self, left: Piece, right: Piece) -> list[str] | None:
-        """The words between two pieces that follow one another in one clause of the article."""
+    def _skips_within_a_clause(self, left: Piece, right: Piece) -> bool:
         clause_at = self._aligner.clause_at
-        if clause_at[left.end] != clause_at[right.start] or left.end >= right.start:
-            return None
-        return self._aligner.words[left.end + 1 : right.start]
+        return clause_at[left.end] == clause_at[right.start] and left.end < right.start
 
     def _wording(self, candidate: Candidate, clauses: Sequence[Clause]) -> Features:
-        words = candidate.words
-        content = [word for word in words if word_class(word) in CONTENT]
+        content = [word for word in candidate.words if word_class(word) in CONTENT]
         quotations = _QUOTATION.findall(candidate.text)
         statements = [clause for clause in clauses if clause.mark == "，"]
         length = math.log(len(candidate.text) / self._style.mean_characters)
         return {
             "repeats": len(content) - len(set(content)),
-            "leaning_words": sum(word in LEANING for word in words),
-            "new_quotations": sum(not self._evidence.holds(each[1:]) for each in quotations),
+            "new_quotations": sum(not self._support.holds(each[1:]) for each in quotations),
             "verbless_clauses": sum(not has_predicate(clause.words) for clause in statements),
-            "extra_clauses": max(len(clauses) - 2, 0),
+            "clauses": len(clauses),
             "length": length,
             "length_error": length**2,
         }
 
     def _question(self, candidate: Candidate, clauses: Sequence[Clause]) -> Features:
-        """Measures the last clause. It is borrowed if the article ends a question the same way."""
+        """Measures the last clause."""
         if not self._style.asks_question or not clauses:
             return {}
-        vocabulary, holds, words = self._vocabulary, self._evidence.holds, clauses[-1].words
-        text = "".join(words)
-        asking = [word for word in words if vocabulary.word_id(word) in vocabulary.question_ids]
-        by_particle = asking == ["吗"]
-        yes_or_no = by_particle or not asking
-        stock_count = vocabulary.stock_endings.get(last_clause(candidate.text), 1)
-        is_new = stock_count == 1
-        borrowed = len(words) > 2 and holds("".join(words[-3:]) + QUESTION_MARK)
-        joins = [holds(left + right) for left, right in itertools.pairwise(words)]
-        stock_tail = any(
-            "".join(words[-n:]) in vocabulary.stock_endings and not joins[-n]
-            for n in range(1, min(len(words), 4))
-        )
+        vocabulary, holds, words = self._vocabulary, self._support.holds, clauses[-1].words
+        asking = {word for word in words if vocabulary.word_id(word) in vocabulary.question_ids}
+        stated = "".join(word for word in words if word not in asking)
+        asked = question_type(words)
         return {
-            "articles_own_question": borrowed,
-            "quoted_question": (Quote.QUESTION, candidate.words) in self._quotations,
-            "keyword_in_question": any(word in text for word in list(self._keywords)[:2]),
-            "asks_who": not borrowed and "谁" in text,
-            "cheers_bad_news": bool(_CHEERFUL.search(text) and _BAD_NEWS.search(candidate.text)),
-            "half_a_choice": bool(_OPENS_A_CHOICE.search(candidate.text))
-            and not _WHOLE_CHOICE.search(candidate.text),
-            "bare_ending": is_new and not borrowed and bool(_BARE_ENDING.search(text)),
-            "no_question_word": not asking and not borrowed,
-            "questions_a_stated_fact": yes_or_no and not borrowed and holds(text.rstrip("吗")),
-            "particle_question": by_particle,
-            "verbless_question": yes_or_no and not has_predicate(words),
-            "two_question_words": len(set(asking) - _INTENSIFIERS) > 1,
-            "two_questions": candidate.text.count(QUESTION_MARK) > 1,
-            "new_joins_in_question": is_new * joins.count(False),
-            "stock_tail": is_new and stock_tail,
-            "known_ending": not is_new,
-            "stock_ending": math.log(stock_count),
+            **{name: asked == place for place, name in enumerate(_TYPE_FEATURES)},
+            "articles_own_question": holds("".join(words[-3:]) + QUESTION_MARK),
+            "keyword_in_question": any(word in stated for word in self._keywords),
+            "no_question_word": not asking,
+            "two_question_words": len(asking) > 1,
+            "questions_a_stated_fact": QUESTION_TYPES[asked] == "Whether" and holds(stated),
+            "question_length": math.log(len("".join(words))),
+            "new_joins_in_question": sum(not holds(a + b) for a, b in itertools.pairwise(words)),
+            "stock_ending": math.log(vocabulary.stock_endings.get(last_clause(candidate.text), 1)),
         }
 
 
@@ -201,32 +154,13 @@ def _consensus(candidates: Sequence[Candidate]) -> list[float]:
     ]
 
 
-def _overruling(candidates: Sequence[Candidate]) -> list[bool]:
-    """Whether each turns away where the model is sure of a word, such as a house style's opening.
-
-    A word is sure if another candidate, alike up to there, found it so.
-    """
-    sure = collections.defaultdict(set)
-    for each in candidates:
-        for at, score in enumerate(each.log_probabilities):
-            if score > _SURE:
-                sure[tuple(each.words[:at])].add(tuple(each.words[: at + 1]))
-    return [
-        any(
-            (expected := sure.get(tuple(each.words[:at])))
-            and tuple(each.words[: at + 1]) not in expected
-            for at in range(len(each.log_probabilities))
-        )
-        for each in candidates
-    ]
-
-
 def _likelihood(candidate: Candidate) -> Features:
     scores = candidate.log_probabilities
-    at_marks = [s for word, s in zip(candidate.words, scores, strict=False) if word in CLAUSE_MARKS]
     return {
+        "log_probability": sum(scores),
         "mean_log_probability": float(np.mean(scores)),
+        "least_log_probability": min(scores),
         "first_log_probability": scores[0],
-        "mark_log_probability": sum(at_marks),
         "last_log_probability": sum(scores[-3:-1]),
+        "type_left_open": math.isnan(candidate.traits.question_type),
     }

@@ -16,10 +16,9 @@ from typing import NamedTuple
 import more_itertools
 import numpy as np
 
-from qhg.data.encoding import marked_words, stack_padded, word_slots
+from qhg.data.encoding import marked_words, word_slots
 from qhg.decoding.controls import Controls, fold
-from qhg.decoding.faithfulness import CHINESE_NUMBER, Evidence, framing_words
-from qhg.decoding.quotations import Quotation, Quote
+from qhg.decoding.support import CHINESE_NUMBER, Support, framing_words
 from qhg.layers.common import Tensor
 from qhg.text.languages import Language
 from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, is_punctuation
@@ -69,8 +68,6 @@ class Lexicon(NamedTuple):
         script_forced: [script + 1]; 1 where nothing else may come before that entry.
         script_left: [script + 1], the characters that the script needs from there on.
         exclusions: [states, entries], an automaton that reaches `EXCLUDED` on an excluded phrase.
-        quotations: [quotations, steps], 1 + the entry of each word; 0 once the quotation is over.
-        quotation_kinds: [quotations], each one's `Quote`.
     """
 
     word_ids: Tensor
@@ -85,8 +82,6 @@ class Lexicon(NamedTuple):
     script_forced: Tensor
     script_left: Tensor
     exclusions: Tensor
-    quotations: Tensor
-    quotation_kinds: Tensor
 
 
 class LexiconBuilder:
@@ -114,14 +109,13 @@ class LexiconBuilder:
     def build(
         self,
         sentences: Sequence[Sequence[str]],
-        evidence: Evidence,
+        support: Support,
         max_words: int,
         controls: Controls,
-        quotations: Sequence[Quotation],
     ) -> tuple[Lexicon, list[str]]:
         """Returns the arrays, and the spelling of each entry."""
         window = marked_words(sentences)[:max_words]
-        script, forced, left = _script(controls, evidence, self._language)
+        script, forced, left = _script(controls, support, self._language)
         copied = [word for word in window if self._copy and word not in MARKERS]
         closers = [self._language.question_mark, *BRACKETS.values()]
         added = [
@@ -137,7 +131,7 @@ class LexiconBuilder:
         slots = np.zeros_like(word_ids)
         slot_of = word_slots(window)
         slots[[entries[word] for word in copied]] = [slot_of[word] for word in copied]
-        absent = self._flags_of_absent(evidence.text)
+        absent = self._flags_of_absent(support.text)
         # Only a reranked search charges for unsupported words.
         flags[: len(absent)] |= absent & int(Flag.BANNED) if controls.rerank is False else absent
         flags[[entries[word] for word in _numbers_with_units(copied, self._language)]] |= (
@@ -145,10 +139,6 @@ class LexiconBuilder:
         )
         end = self.entry(MARKERS[EOS_ID])
         phrases = tuple(map(fold, controls.must_exclude))
-        quoted = [
-            [*(entries[word] for word in words), *[end] * (kind == Quote.QUESTION)]
-            for kind, words in quotations
-        ]
         lexicon = Lexicon(
             word_ids,
             slots,
@@ -162,8 +152,6 @@ class LexiconBuilder:
             script_forced=[*forced, False],
             script_left=[*left, 0],
             exclusions=np.hstack([self._exclusions(phrases), _exclusions(added, phrases)]),
-            quotations=stack_padded([np.add(row, 1) for row in [*quoted, [end]]]),
-            quotation_kinds=[*(kind for kind, _ in quotations), Quote.NOTHING],
         )
         return Lexicon(*(np.asarray(part, np.int32) for part in lexicon)), self._words + added
 
@@ -234,17 +222,17 @@ def _numbers_with_units(words: Sequence[str], language: Language) -> set[str]:
 
 
 def _script(
-    controls: Controls, evidence: Evidence, language: Language
+    controls: Controls, support: Support, language: Language
 ) -> tuple[list[str], list[bool], list[int]]:
     """The words that must be written. Required phrases come in the article's order."""
     phrases: list[str] = []
     for phrase in sorted(controls.must_include, key=len, reverse=True):
         if not any(phrase in longer for longer in (controls.prefix, *phrases)):
             phrases.append(phrase)
-    phrases.sort(key=lambda phrase: (evidence.text + phrase).index(phrase))
+    phrases.sort(key=lambda phrase: (support.text + phrase).index(phrase))
     words, forced, needed = [], [], []
     for order, phrase in enumerate([controls.prefix, *phrases]):
-        pieces = language.segment(language.clean(phrase))
+        pieces = language.segment(language.clean_phrase(phrase))
         for index, word in enumerate(pieces):
             opens_phrase = order > 0 and index == 0
             before = ["a"] if opens_phrase else pieces[index - 1 : index]

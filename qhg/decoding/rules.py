@@ -40,14 +40,20 @@ class Rules:
     """The rules for a batch of articles. Tokens are [batch, hypotheses, ...] entry numbers.
 
     Args:
-        asks_question, max_characters: [batch].
+        asks_question, min_characters, max_characters: [batch].
     """
 
     def __init__(
-        self, lexicon: Lexicon, asks_question: Tensor, max_characters: Tensor, end_token: int
+        self,
+        lexicon: Lexicon,
+        asks_question: Tensor,
+        min_characters: Tensor,
+        max_characters: Tensor,
+        end_token: int,
     ) -> None:
         self._lexicon = lexicon
         self._asks_question = asks_question[:, None, None]
+        self._min_characters = min_characters[:, None, None]
         self._max_characters = max_characters[:, None, None]
         self._question_mark = lexicon.closers[:, None, :1]
         self._end = end_token
@@ -118,9 +124,10 @@ class Rules:
         free = (look_up(self._lexicon.writable, tokens) > 0) & ((bracket == 0) | nests)
         fits = after.characters + self._reserve(after) <= self._max_characters
         word = (scripted | free & ~self.is_forced(draft)) & fits & (after.exclusion != EXCLUDED)
-        return tf.where(
-            tokens == self._end, (self._reserve(draft) == 0) & (draft.characters > 0), word
-        )
+        # A question mark that came too early would have to be followed by a second question.
+        too_early = (tokens == self._question_mark) & (after.characters < self._min_characters)
+        may_end = (self._reserve(draft) == 0) & (draft.characters >= self._min_characters)
+        return tf.where(tokens == self._end, may_end, word & (scripted | ~too_early))
 
     def _reserve(self, draft: Draft) -> Tensor:
         owed = look_up(self._lexicon.script_left, draft.cursor) + draft.depth

@@ -7,12 +7,16 @@ import tensorflow as tf
 
 from qhg.decoding.beam_search import Choices, Hypotheses, beam_search
 from qhg.decoding.lexicon import Flag, Lexicon
-from qhg.decoding.quotations import MOST_OF_A_KIND, Quote
 from qhg.decoding.rules import Draft, Rules, look_up
+from qhg.decoding.sampling import draw
 from qhg.layers.common import IMPOSSIBLE, Tensor
 from qhg.text.vocabulary import EOD_ID
 
 _SHORTLIST = 12
+# In log probability: the reward for starting a required phrase, and what a reranked search pays
+# for a word and for a name that the article lacks.
+_REQUIRED_PHRASE_REWARD = 5.0
+_UNSUPPORTED_COSTS = {Flag.UNSUPPORTED: 1.0, Flag.UNSUPPORTED_NAME: 5.0}
 _BLOCK_WIDTHS = range(24, 65)
 _SMALLEST_PROBABILITY = 1e-12
 
@@ -23,7 +27,8 @@ class Decodable(Protocol):
     def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[Any, Any]:
         """Reads articles. Returns a memory and a state for `traits` [batch, hypotheses, traits].
 
-        The memory is a dict, which may hold `chances` [batch, words]: that a headline uses each.
+        The memory is a dict. For the ranker it may hold `chances` [batch, words], that a headline
+        uses each, and a `CharacterReader`'s `reading`.
         """
 
     def advance(
@@ -39,23 +44,23 @@ class Plan(NamedTuple):
     """How to search a batch.
 
     Attributes:
-        asks_question, max_characters: [batch].
+        asks_question, min_characters, max_characters: [batch].
         traits: what each search aims for [batch, searches, traits].
         openings: [searches]. Search n > 0 starts with the n-th likeliest word after the best one.
-        quotes: [searches], the `Quote` that each must begin with.
-        eagerness: [searches], the reward for starting a required phrase.
-        unsupported_costs: for a word and for a name that the article lacks [2].
+        temperature, top_p, uniforms: see `draw`; the last is [batch, searches, steps]. A
+            temperature of 0 draws nothing.
     """
 
     asks_question: Tensor
+    min_characters: Tensor
     max_characters: Tensor
     traits: Tensor
     openings: Tensor
-    quotes: Tensor
-    eagerness: Tensor
-    unsupported_costs: Tensor
     beams: Tensor
     length_penalty: Tensor
+    temperature: Tensor = 0.0
+    top_p: Tensor = 1.0
+    uniforms: Tensor = None
 
 
 def search(
@@ -65,15 +70,13 @@ def search(
     plan: Plan,
     end_token: int,
     unknown_token: int,
-) -> tuple[Hypotheses, Tensor]:
-    """Returns hypotheses [batch, searches * beams, ...], and the memory's `chances` or zeros."""
+) -> tuple[Hypotheses, dict[str, Any]]:
+    """Returns hypotheses [batch, searches * beams, ...], and the memory's part for the ranker."""
     articles, searches = tf.shape(plan.traits)[0], tf.shape(plan.traits)[1]
-    rules = Rules(lexicon, plan.asks_question, plan.max_characters, end_token)
+    rules = Rules(lexicon, plan.asks_question, plan.min_characters, plan.max_characters, end_token)
     memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
-    openings, quotes, eagerness = (
-        tf.repeat(part, plan.beams)[None, :, None]
-        for part in (plan.openings, plan.quotes, plan.eagerness)
-    )
+    for_ranker = {name: memory.pop(name) for name in ("chances", "reading") if name in memory}
+    openings = tf.repeat(plan.openings, plan.beams)[None, :, None]
     prefix_steps = tf.reduce_sum(tf.math.cumprod(lexicon.script_forced, axis=1), axis=1)[
         :, None, None
     ]
@@ -96,8 +99,7 @@ def search(
         last = tf.where(time > 0, tf.gather(written, tf.maximum(time - 1, 0), axis=-1), end_token)
         draft = rules.after(draft, last)
         word_ids = tf.where(time > 0, look_up(lexicon.word_ids, last), EOD_ID)
-        quoting, onward = _follow_quotations(lexicon, quotes, written, time)
-        needed = tf.concat([rules.needed(draft), tf.where(onward < 0, end_token, onward)], axis=-1)
+        needed = rules.needed(draft)
         tokens, log_probabilities, decoder_state = _on_rows(
             tf.reduce_any(alive, axis=1),
             propose,
@@ -108,15 +110,21 @@ def search(
         costs = rules.judge(each, written[..., : time + 1], tokens) + _duplicates(tokens)
         if hasattr(decoder_state, "reward"):
             costs += decoder_state.reward[..., None]
-        for index, flag in enumerate((Flag.UNSUPPORTED, Flag.UNSUPPORTED_NAME)):
-            costs -= tf.where(rules.has(tokens, flag), plan.unsupported_costs[index], 0.0)
-        costs += tf.where(rules.is_scripted(each, tokens) & ~rules.is_forced(each), eagerness, 0.0)
-        strays = quoting & ~tf.reduce_any(tokens[..., None] == onward[:, :, None, :], axis=-1)
-        costs += tf.where(strays, IMPOSSIBLE, 0.0)
+        for flag, cost in _UNSUPPORTED_COSTS.items():
+            costs -= tf.where(rules.has(tokens, flag), cost, 0.0)
+        starts_phrase = rules.is_scripted(each, tokens) & ~rules.is_forced(each)
+        costs += tf.where(starts_phrase, _REQUIRED_PHRASE_REWARD, 0.0)
         branches = (time == prefix_steps) & (openings > 0)
         costs += tf.where(
             branches & (_ranks(log_probabilities + costs) != openings), IMPOSSIBLE, 0.0
         )
+        if plan.uniforms is not None:
+            scores, settings = log_probabilities + costs, (plan.temperature, plan.top_p)
+            costs += tf.cond(
+                plan.temperature > 0,
+                lambda: draw(scores, plan.uniforms[..., time], *settings),
+                lambda: tf.zeros_like(scores),
+            )
         return by_search((Choices(tokens, log_probabilities, costs), (decoder_state, draft)))
 
     found = beam_search(
@@ -129,7 +137,7 @@ def search(
         length_penalty=plan.length_penalty,
         tells_alive=True,
     )
-    return by_article(found), memory.get("chances", tf.zeros(tf.shape(batch["article"])))
+    return by_article(found), for_ranker
 
 
 def _on_rows(wanted: Tensor, action: Callable[..., Any], given: tuple) -> Any:
@@ -143,23 +151,6 @@ def _on_rows(wanted: Tensor, action: Callable[..., Any], given: tuple) -> Any:
         )
 
     return taken(action(rows, *taken(given, rows)), places)
-
-
-def _follow_quotations(
-    lexicon: Lexicon, quotes: Tensor, written: Tensor, time: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Returns whether each hypothesis has yet to finish a quotation [batch, hypotheses, 1], and the
-    tokens that go on with one [batch, hypotheses, choices], with −1 for none."""
-    steps = tf.minimum(time, tf.shape(lexicon.quotations)[-1])
-    quotations = tf.pad(lexicon.quotations, [(0, 0), (0, 0), (0, 1)])[:, None] - 1
-    so_far = quotations[..., :steps]
-    agrees = tf.reduce_all((so_far == written[:, :, None, :steps]) | (so_far < 0), axis=-1)
-    agrees &= lexicon.quotation_kinds[:, None, :] == quotes
-    following = quotations[..., steps]
-    finished = tf.reduce_any(agrees & (following < 0), axis=-1, keepdims=True)
-    onward = tf.where(agrees, following, -1)
-    choices = tf.minimum(MOST_OF_A_KIND, tf.shape(onward)[-1])
-    return (quotes != int(Quote.NOTHING)) & ~finished, tf.math.top_k(onward, choices).values
 
 
 def _shortlist(

@@ -2,8 +2,9 @@
 
 import dataclasses
 import functools
+import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import more_itertools
 import numpy as np
@@ -11,13 +12,16 @@ import tensorflow as tf
 
 from qhg.data.encoding import ExampleEncoder, stack_padded
 from qhg.decoding import ranking
-from qhg.decoding.aims import AIMS, UNSUPPORTED_COSTS, Aim
 from qhg.decoding.article import Article
 from qhg.decoding.beam_search import Hypotheses
 from qhg.decoding.brief import Brief
 from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import MAX_CANDIDATES, Controls, check_range
+from qhg.decoding.configs import SearchConfig, varied_configs
+from qhg.decoding.controls import MAX_CANDIDATES, MAX_CHARACTERS, Controls, check_range
+from qhg.decoding.critic import Critic
+from qhg.decoding.features import FeatureExtractor
 from qhg.decoding.lexicon import Lexicon, LexiconBuilder
+from qhg.decoding.refusals import missing_phrases
 from qhg.decoding.search import Decodable, Plan, search
 from qhg.errors import InputError
 from qhg.text.languages import CHINESE
@@ -25,15 +29,26 @@ from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Vocabulary
 
 # Bounds the memory of one call, whatever the batch size and beam.
 _MOST_HYPOTHESES = 1024
-_MOST_OPENINGS = 8
+# A search's later hypotheses mostly repeat its first, and the critic takes long over each.
+_RANKED_OF_A_SEARCH = 2
+_OPENINGS = 8
+# Some draws repeat others, or fail the fact check.
+_DRAWS_FOR_A_CANDIDATE = 4
+
+
+class Searches(NamedTuple):
+    """What runs for an article: a search for each config, whose best `keep` hypotheses count."""
+
+    configs: tuple[SearchConfig, ...]
+    beams: int
+    keep: int
+    length_penalty: float
+    temperature: float = 0.0
+    top_p: float = 1.0
 
 
 class HeadlineWriter:
-    """Writes for one model, whose output words have the vocabulary ids `output_ids`.
-
-    Attributes:
-        aims: the searches that run for each article. Without reranking, only the first does.
-    """
+    """Writes for one model, whose output words have the vocabulary ids `output_ids`."""
 
     def __init__(
         self,
@@ -43,7 +58,9 @@ class HeadlineWriter:
         max_words: int,
         copy: bool,
     ) -> None:
-        self.aims: Sequence[Aim] = AIMS
+        self.ranker = ranking.Ranker.of(getattr(model, "ranker", None))
+        self._critic = Critic(reader) if (reader := getattr(model, "reader", None)) else None
+        self._knows_types = getattr(model, "question_types", False)
         self._vocabulary = vocabulary
         self._max_words = max_words
         self._copy = copy
@@ -58,90 +75,140 @@ class HeadlineWriter:
         self._traced: Any = None
 
     def write(
-        self, articles: Sequence[Article], count: int, controls: Controls, batch_size: int
+        self,
+        articles: Sequence[Article],
+        count: int,
+        controls: Controls | Sequence[Controls],
+        batch_size: int,
     ) -> list[list[Candidate]]:
-        """Up to `count` candidates for each article; none where the controls cannot be met.
+        """Up to `count` candidates for each article; for none, see `why_no_headline`.
 
-        The best one does not depend on `count`: a wider search only fills a list that is short.
+        Unless words are drawn at random, the best one does not depend on `count`: a wider search
+        only fills a list that is short.
+
+        Args:
+            controls: one for all the articles, or one for each.
         """
         check_range("The number of candidates", count, 1, MAX_CANDIDATES)
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
+        each = [controls] * len(articles) if isinstance(controls, Controls) else controls
+        briefs = {
+            row: self.brief(article, own)
+            for row, (article, own) in enumerate(zip(articles, each, strict=True))
+            if not missing_phrases(article, own)
+        }
+        pools = self.pools(briefs, count, batch_size)
+        short = {
+            row: brief
+            for row, brief in briefs.items()
+            if not ranking.has_enough(pools[row], count, bool(brief.controls.rerank))
+        }
+        for row, extra in self.pools(short, count, batch_size, wider=True).items():
+            pools[row] = ranking.filled_up(pools[row], extra)
+        chosen: list[list[Candidate]] = [[] for _ in articles]
+        for row, brief in briefs.items():
+            best = ranking.best_distinct(pools[row], count, bool(brief.controls.rerank))
+            chosen[row] = list(map(brief.in_own_script, best))
+        return chosen
+
+    def brief(self, article: Article, controls: Controls) -> Brief:
         can_rerank = self._vocabulary.text is CHINESE
         if controls.rerank and not can_rerank:
             raise InputError("rerank is for Chinese models only.")
         rerank = self._copy and can_rerank if controls.rerank is None else controls.rerank
         controls = dataclasses.replace(controls, rerank=rerank)
-        briefs = [Brief(each, self._vocabulary, controls, self._max_words) for each in articles]
-        aims = self.aims if rerank else self.aims[:1]
-        pools = self.pools(briefs, aims, controls.beam_size, batch_size)
-
-        sizes = [ranking.count_distinct(pool, rerank, count) for pool in pools]
-        short = [row for row, size in enumerate(sizes) if size < count]
-        openings = range(_MOST_OPENINGS if rerank else 1)
-        wider = [dataclasses.replace(aims[0], opening=opening) for opening in openings]
-        # Different words can spell one text, so n texts need more than n hypotheses.
-        beams = max(2 * controls.beam_size, 4 * count // len(wider))
-        more = self.pools([briefs[row] for row in short], wider, beams, batch_size)
-        for row, extra in zip(short, more, strict=True):
-            pools[row] = ranking.filled_up(pools[row], extra)
-        return [
-            list(map(brief.in_own_script, ranking.best_distinct(pool, count, rerank)))
-            for brief, pool in zip(briefs, pools, strict=True)
-        ]
+        return Brief(article, self._vocabulary, controls, self._copy)
 
     def pools(
-        self, briefs: Sequence[Brief], aims: Sequence[Aim], beams: int, batch_size: int
-    ) -> list[list[Candidate]]:
-        """Every candidate that the searches find for each brief, scored."""
-        batch_size = min(batch_size, max(_MOST_HYPOTHESES // (len(aims) * beams), 1))
-        order = sorted(range(len(briefs)), key=lambda row: briefs[row].article.length)
+        self, briefs: dict[int, Brief], count: int, batch_size: int, wider: bool = False
+    ) -> dict[int, list[Candidate]]:
+        """The candidates that the searches find for each brief, scored."""
+        order = sorted(briefs, key=lambda row: briefs[row].article.length)
+        groups = more_itertools.map_reduce(
+            order, lambda row: self._searches(briefs[row], count, wider)
+        )
         pools: dict[int, list[Candidate]] = {}
-        for rows in more_itertools.chunked(order, batch_size):
-            found = self._search_batch([briefs[row] for row in rows], aims, beams)
-            pools.update(zip(rows, found, strict=True))
-        return [pools[row] for row in range(len(briefs))]
+        for searches, group in groups.items():
+            room = max(_MOST_HYPOTHESES // (len(searches.configs) * searches.beams), 1)
+            for rows in more_itertools.chunked(group, min(batch_size, room)):
+                found = self._search_batch([briefs[row] for row in rows], searches, count)
+                pools.update(zip(rows, found, strict=True))
+        return pools
+
+    def _searches(self, brief: Brief, count: int, wider: bool) -> Searches:
+        controls = brief.controls
+        beams, penalty = controls.beam_size, controls.length_penalty
+        if wider:
+            openings = range(_OPENINGS if controls.rerank else 1)
+            # Different words can spell one text, so n texts need more than n hypotheses.
+            beams = max(2 * beams, 4 * count // len(openings))
+            keep = 1 + 2 * count // len(openings) if controls.rerank else beams
+            return Searches(tuple(SearchConfig(opening=n) for n in openings), beams, keep, penalty)
+        if temperature := controls.sampling_temperature:
+            draws = (SearchConfig(),) * _DRAWS_FOR_A_CANDIDATE * count
+            return Searches(draws, 1, 1, penalty, temperature, controls.top_p)
+        if controls.rerank:
+            configs = varied_configs(self._knows_types and brief.style.asks_question)
+            return Searches(tuple(configs), beams, _RANKED_OF_A_SEARCH, penalty)
+        return Searches((SearchConfig(),), beams, beams, penalty)
 
     def _search_batch(
-        self, briefs: Sequence[Brief], aims: Sequence[Aim], beams: int
+        self, briefs: Sequence[Brief], searches: Searches, count: int
     ) -> list[list[Candidate]]:
-        controls = briefs[0].controls
         built = [
-            self._lexicons.build(
-                b.article.sentences,
-                b.evidence,
-                self._max_words,
-                b.controls,
-                b.quotations if self._copy else [],
-            )
+            self._lexicons.build(b.article.sentences, b.support, self._max_words, b.controls)
             for b in briefs
         ]
-        traits = [[aim.traits(b.style, b.max_characters) for aim in aims] for b in briefs]
+        traits = [
+            [each.traits(b.style, b.min_characters, b.max_characters) for each in searches.configs]
+            for b in briefs
+        ]
+        draws = len(searches.configs) * bool(searches.temperature)
         plan = Plan(
             asks_question=np.array([brief.style.asks_question for brief in briefs]),
+            min_characters=np.array([brief.min_characters for brief in briefs], np.int32),
             max_characters=np.array([brief.max_characters for brief in briefs], np.int32),
             traits=np.array([[aimed.scaled() for aimed in row] for row in traits]),
-            openings=np.array([aim.opening for aim in aims], np.int32),
-            quotes=np.array([aim.quote for aim in aims], np.int32),
-            eagerness=np.array([aim.eagerness for aim in aims], np.float32),
-            unsupported_costs=np.array(UNSUPPORTED_COSTS, np.float32) * bool(controls.rerank),
-            beams=np.array(beams, np.int32),
-            length_penalty=np.array(controls.length_penalty, np.float32),
+            openings=np.array([each.opening for each in searches.configs], np.int32),
+            beams=np.array(searches.beams, np.int32),
+            length_penalty=np.array(searches.length_penalty, np.float32),
+            temperature=np.array(searches.temperature, np.float32),
+            top_p=np.array(searches.top_p, np.float32),
+            uniforms=np.array([_uniforms(brief, draws) for brief in briefs]),
         )
         examples = [self._encoder.article(b.article.sentences, b.style.name) for b in briefs]
         lexicon = Lexicon(*map(stack_padded, zip(*(arrays for arrays, _ in built), strict=True)))
-        found, chances = self._run(self._encoder.batch(examples), lexicon, plan)
+        found, for_ranker = self._run(self._encoder.batch(examples), lexicon, plan)
 
         pools = []
         for row, brief in enumerate(briefs):
             own = Hypotheses(*(part[row] for part in found))
-            pool = brief.read(own, built[row][1], traits[row], self._lexicons.framing)
-            if controls.rerank:
-                pool = ranking.rescore(pool, brief.measure(pool, chances[row]), brief.style)
+            pool = brief.read(
+                own, built[row][1], traits[row], self._lexicons.framing, searches.keep
+            )
+            # The best of many draws would hardly be random.
+            pool = pool[:count] if searches.temperature else pool
+            if brief.controls.rerank and pool:
+                kept = tf.nest.map_structure(lambda part, row=row: part[row, None], for_ranker)
+                pool = self._rescored(brief, pool, **kept)
             pools.append(pool)
         return pools
 
-    def _run(self, *inputs: Any) -> tuple[Hypotheses, np.ndarray]:
+    def _rescored(
+        self, brief: Brief, pool: list[Candidate], chances: Any = ((),), reading: Any = None
+    ) -> list[Candidate]:
+        read = brief.article.window(self._max_words)
+        extract = FeatureExtractor(read, chances[0], brief.support, brief.style, self._vocabulary)
+        features = extract(pool)
+        if not brief.style.asks_question:  # A critic knows only questions.
+            return ranking.Ranker.of(None).rescore(pool, features, brief.style)
+        if self._critic:
+            judged = self._critic.features(reading, [each.text for each in pool])
+            features = [row | more for row, more in zip(features, judged, strict=True)]
+        return self.ranker.rescore(pool, features, brief.style)
+
+    def _run(self, *inputs: Any) -> tuple[Hypotheses, dict[str, Any]]:
         if self._traced is None:
             signature = tf.nest.map_structure(
                 lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
@@ -150,3 +217,9 @@ class HeadlineWriter:
                 lambda *given: self._search(*given), input_signature=signature, autograph=False
             )
         return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))
+
+
+def _uniforms(brief: Brief, draws: int) -> np.ndarray:
+    seed, text = brief.controls.seed, brief.support.text.encode(errors="ignore")
+    random = np.random.default_rng(None if seed is None else [int(seed), zlib.crc32(text)])
+    return random.random((draws, MAX_CHARACTERS + 1), np.float32)

@@ -11,7 +11,8 @@ from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.decoding.article import Article, read_articles
 from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE, NO_HEADLINE, Controls
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE, Controls
+from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
 from qhg.explaining.explanation import Explanation
 from qhg.models.output_words import OutputWords
@@ -72,9 +73,8 @@ class WritesHeadlines:
             )
         found = self.writer.write(read, n, Controls(**controls), batch_size)
         if not all(found):
-            raise InputError(
-                NO_HEADLINE if single else f"Article {found.index([]) + 1}: {NO_HEADLINE}"
-            )
+            reason = why_no_headline(read[found.index([])], Controls(**controls))
+            raise InputError(reason if single else f"Article {found.index([]) + 1}: {reason}")
         return found[0] if single else found
 
     def explain(self, article: str, *, style: str | None = None, **controls: Any) -> Explanation:

@@ -9,7 +9,8 @@ import more_itertools
 
 from qhg.decoding.article import Article
 from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import NO_HEADLINE, Controls
+from qhg.decoding.controls import Controls
+from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,9 +46,7 @@ def warm_up(model: "WritesHeadlines") -> None:
 
 def answer(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
     answers: dict[int, Answer] = {}
-    groups = more_itertools.map_reduce(
-        range(len(jobs)), lambda row: (jobs[row].count, jobs[row].controls)
-    )
+    groups = more_itertools.map_reduce(range(len(jobs)), lambda row: jobs[row].count)
     for rows in groups.values():
         answers.update(zip(rows, _isolated(model, [jobs[row] for row in rows]), strict=True))
     return [answers[row] for row in range(len(jobs))]
@@ -75,8 +74,9 @@ def _write(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
             articles[row] = Article.from_text(job.text, job.style, model.vocabulary.language)
         except InputError as error:
             answers[row] = Answer(error=str(error))
-    found = model.writer.write(list(articles.values()), jobs[0].count, jobs[0].controls, len(jobs))
+    controls = [jobs[row].controls for row in articles]
+    found = model.writer.write(list(articles.values()), jobs[0].count, controls, len(jobs))
     for (row, article), candidates in zip(articles.items(), found, strict=True):
-        reason = None if candidates else NO_HEADLINE
+        reason = None if candidates else why_no_headline(article, jobs[row].controls)
         answers[row] = Answer(candidates, reason, article.length > model.max_words)
     return [answers[row] for row in range(len(jobs))]

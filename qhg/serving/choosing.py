@@ -1,21 +1,24 @@
 """`Brief.read` in the graph: the best hypothesis that is free of the faults of whole texts."""
 
+import math
+
 import tensorflow as tf
 
 from qhg.decoding.beam_search import NO_TOKEN, Hypotheses, is_possible
-from qhg.decoding.faithfulness import CHINESE_NUMBER, DIGITS, NUMBER_UNIT
 from qhg.decoding.rules import MALFORMED
+from qhg.decoding.support import CHINESE_NUMBER
 from qhg.layers.common import Tensor
 from qhg.serving import strings
 from qhg.serving.spelling import Speller
 
 _LONGEST_STUTTER = 20
+_DIGITS, _UNIT = r"\d+(?:[.,]\d+)*", "(?:[%‰]|[多余]?[百千]?[万亿]+)?"
 
 
 def choose(
     found: Hypotheses, spellings: Tensor, articles: Tensor, speller: Speller, in_words: bool
-) -> Tensor:
-    """Returns a headline for each of `articles` [batch], or "" where none will do.
+) -> tuple[Tensor, Tensor]:
+    """Returns a headline for each of `articles` [batch], or "" where none will do, and its score.
 
     Args:
         in_words: only whole words can stutter, as in English.
@@ -41,13 +44,17 @@ def choose(
     grades = tf.cast(usable, tf.int32) + tf.cast(usable & ~malformed & ~each[..., 1], tf.int32)
     # They come best first, and of equals top_k takes the first.
     best = tf.math.top_k(grades, 1).indices
-    return tf.gather(tf.where(usable, texts, ""), best, batch_dims=1)[:, 0]
+    kept = tf.where(usable, texts, ""), tf.where(usable, found.scores, -math.inf)
+    texts, scores = (tf.gather(each, best, batch_dims=1)[:, 0] for each in kept)
+    return texts, scores
 
 
 def _invents(text: Tensor, article: Tensor) -> Tensor:
-    """Whether `text` has a number that the article lacks."""
-    number = f"{DIGITS}(?:{NUMBER_UNIT})?"
-    known = tf.concat([strings.find_all(article, each) for each in (number, DIGITS)], axis=0)
+    """Whether `text` has a number that the article lacks. It may leave off a sign or a unit."""
+    # A hyphen after a letter or digit is no sign, and RE2 cannot look behind.
+    text, article = (tf.strings.regex_replace(t, r"([\w%-])[-−]+", r"\1 ") for t in (text, article))
+    forms = [sign + _DIGITS + unit for sign in ("[-−]?", "") for unit in (_UNIT, "")]
+    number, known = forms[0], tf.concat([strings.find_all(article, each) for each in forms], axis=0)
     spelled = strings.find_all(tf.strings.regex_replace(text, number, " "), CHINESE_NUMBER.pattern)
     in_digits = strings.is_among(strings.find_all(text, number), known)
     return ~tf.reduce_all(tf.concat([in_digits, strings.is_within(spelled, article)], axis=0))

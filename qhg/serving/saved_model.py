@@ -1,5 +1,6 @@
 """Puts a model, its vocabulary and its beam search into one SavedModel."""
 
+import math
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from qhg.decoding.aims import AIMS
 from qhg.decoding.brief import usual_limit
+from qhg.decoding.configs import SearchConfig
 from qhg.decoding.controls import MAX_BEAM_SIZE, Controls
 from qhg.decoding.search import Plan, search
 from qhg.errors import InputError
@@ -18,18 +19,23 @@ from qhg.layers.common import Tensor
 from qhg.serving import strings
 from qhg.serving.choosing import choose
 from qhg.serving.reading import ArticleReader
+from qhg.text.folding import HAN
 from qhg.text.languages import ENGLISH
 
 FORMAT_VERSION = 1
 
 _TEXTS = tf.TensorSpec([None], tf.string)
+# What no segmented word holds: a clause mark beside a character, or more characters than any name.
+_UNSEGMENTED = f"[{HAN}][，。；？！]|[，。；？！][{HAN}]|[{HAN}]{{17}}"
+_UNSEGMENTED_ENGLISH = r"[a-z][,;?!](?:\s|$)"
 
 
 def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | None = None) -> None:
     """Writes a SavedModel that needs only TensorFlow, and writes as `generate(rerank=False)` does.
 
     It has `generate(articles, style, beam_size)`, and a default signature from `articles` to
-    `headlines`. An article is one string of words parted by spaces.
+    `headlines` and `scores`. An article is one string of words parted by spaces; raw text is
+    refused. Of the fact check, it keeps only the rule that a number must be the article's.
 
     Args:
         beam_size, style: what the signature uses, and the defaults of `generate`.
@@ -41,14 +47,15 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
     writer, served = _GraphWriter(model), tf.Module()
 
     def generate(articles: Tensor, style: Tensor = style, beam_size: Tensor = beam_size) -> Tensor:
-        return writer.write(articles, style, beam_size)
+        return served.write(articles, style, beam_size)["headlines"]
 
     given = [_TEXTS, tf.TensorSpec([], tf.string), tf.TensorSpec([], tf.int32)]
+    served.write = tf.function(writer.write, input_signature=given, autograph=False)
     served.generate = tf.function(generate, input_signature=given, autograph=False)
     served.format_version = tf.Variable(FORMAT_VERSION, trainable=False)
     served.parts = [writer.reader, writer.style_ids, *(weight.value for weight in model.weights)]
     signature = tf.function(
-        lambda articles: {"headlines": served.generate(articles)},
+        lambda articles: served.write(articles, style, beam_size),
         input_signature=[_TEXTS],
         autograph=False,
     )
@@ -70,9 +77,14 @@ class _GraphWriter:
         self.reader = ArticleReader(model.vocabulary, output_ids, model.max_words, model.copy)
         self.style_ids = strings.numbering(model.vocabulary.style_names)
 
-    def write(self, articles: Tensor, style: Tensor, beams: Tensor) -> Tensor:
+    def write(self, articles: Tensor, style: Tensor, beams: Tensor) -> dict[str, Tensor]:
+        raw = _UNSEGMENTED_ENGLISH if self._vocabulary.text is ENGLISH else _UNSEGMENTED
         style_id, names = self.style_ids.lookup(style), ", ".join(self._vocabulary.style_names)
         checks = [
+            tf.Assert(
+                ~tf.reduce_any(strings.search(articles, raw)),
+                ["An article is not segmented. Put spaces between its words and punctuation."],
+            ),
             tf.Assert(style_id >= 0, [f"Unknown style. Choose from: {names}."]),
             tf.Assert(
                 (beams >= 1) & (beams <= MAX_BEAM_SIZE),
@@ -84,31 +96,32 @@ class _GraphWriter:
         worded = strings.search(articles, f"[{strings.ALPHANUMERIC}]")
 
         # As in Python, an article that the search leaves with no headline gets a wider one.
-        def fill(widening: Tensor, headlines: Tensor) -> tuple[Tensor, Tensor]:
-            rows = tf.where(worded & (headlines == ""))
+        def fill(widening: Tensor, best: tuple) -> tuple[Tensor, tuple]:
+            rows = tf.where(worded & (best[0] == ""))
             found = self._search(tf.gather_nd(articles, rows), style_id, widening * beams)
-            filled = tf.tensor_scatter_nd_update(headlines, rows, found)
-            return widening + 1, tf.ensure_shape(filled, [None])
+            return widening + 1, tuple(
+                tf.ensure_shape(tf.tensor_scatter_nd_update(old, rows, new), [None])
+                for old, new in zip(best, found, strict=True)
+            )
 
-        return tf.while_loop(
-            lambda widening, headlines: (widening <= 2) & tf.reduce_any(worded & (headlines == "")),
+        _, (headlines, scores) = tf.while_loop(
+            lambda widening, best: (widening <= 2) & tf.reduce_any(worded & (best[0] == "")),
             fill,
-            (1, tf.zeros_like(articles)),
-        )[1]
+            (1, (tf.zeros_like(articles), tf.zeros_like(articles, tf.float32) - math.inf)),
+        )
+        return {"headlines": headlines, "scores": scores}
 
-    def _search(self, articles: Tensor, style_id: Tensor, beams: Tensor) -> Tensor:
-        reader, styles, aim = self.reader, self._vocabulary.styles, AIMS[0]
+    def _search(self, articles: Tensor, style_id: Tensor, beams: Tensor) -> tuple[Tensor, Tensor]:
+        reader, styles = self.reader, self._vocabulary.styles
         read, style_ids = reader.read(articles), tf.fill(tf.shape(articles), style_id)
         lexicon, spellings = reader.lexicon(read)
-        traits = [[aim.traits(style, usual_limit(style)).scaled()] for style in styles]
+        traits = [[SearchConfig().traits(each, 1, usual_limit(each)).scaled()] for each in styles]
         plan = Plan(
             asks_question=tf.gather([style.asks_question for style in styles], style_ids),
+            min_characters=tf.ones_like(style_ids),
             max_characters=tf.gather(list(map(usual_limit, styles)), style_ids),
             traits=tf.gather(np.array(traits), style_ids),
-            openings=tf.constant([aim.opening]),
-            quotes=tf.constant([int(aim.quote)]),
-            eagerness=tf.constant([aim.eagerness]),
-            unsupported_costs=tf.zeros(2),
+            openings=tf.constant([0]),
             beams=beams,
             length_penalty=tf.constant(1.0),
         )

@@ -36,15 +36,6 @@ CONTENT = NAMES | {WordClass.NOUN, WordClass.VERB, WordClass.ADJECTIVE, WordClas
 CLAIMS = CONTENT | {WordClass.NUMBER}
 NOUNS = NAMES | {WordClass.NOUN}
 PARTICLES = frozenset("吗 呢 了 么 吧 的".split())
-# These point at, or follow on from, something that a headline's reader has not seen.
-LEANING = frozenset(
-    (
-        "我 我们 他 她 它 他们 它们 其 该 此 这 那 这个 这种 这些 这样 这款 这一 "
-        "那么 也 但 但是 而 而是 则 却 并 且 因此 所以 然而 不过 同时 此外 其中 另外 "
-        "比如 例如 虽然 尽管 如果 因为 由于 随着 不仅 作为 对于 以及 或者 甚至 "
-        "据 近日 日前 目前 记者 表示 认为 称 笔者 本文 大家"
-    ).split()
-)
 
 _PREDICATES = frozenset({WordClass.VERB, WordClass.ADJECTIVE, WordClass.IDIOM})
 _CLASS_OF_TAG = {

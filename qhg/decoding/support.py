@@ -1,4 +1,4 @@
-"""Checks a headline's words and numbers against its article."""
+"""Which of a headline's words its article holds."""
 
 import re
 from collections.abc import Sequence
@@ -10,8 +10,6 @@ from qhg.text.word_classes import NAMES
 
 # 一 is left out: it is far more often "a" than a count.
 CHINESE_NUMBER = re.compile("[两二三四五六七八九十百千万亿半]+")
-DIGITS, NUMBER_UNIT = r"\d+(?:[.,]\d+)*", "[%‰]|[多余]?[百千]?[万亿]+"
-_NUMBER = re.compile(rf"((?<![\w%-])[-−])?({DIGITS})({NUMBER_UNIT})?", re.ASCII)
 # A word that this share of all headlines add to their article (影响, 原因) frames the question.
 _FRAMING_SHARE = 1 / 1000
 _FRAMING_MIN_COUNT = 3
@@ -36,11 +34,11 @@ def framing_words(vocabulary: Vocabulary) -> frozenset[str]:
     return frozenset([*vocabulary.question_words, *common])
 
 
-class Evidence:
-    """What an article says, as far as matching strings can tell.
+class Support:
+    """An article as a string to find words in.
 
     Args:
-        given: words that the user dictated. Their numbers may be written, but they support nothing.
+        given: words that the user dictated. They support nothing.
     """
 
     def __init__(
@@ -53,23 +51,9 @@ class Evidence:
         self.text = "\n".join(map(language.join, sentences))
         self.with_given = "\n".join([self.text, *given])
         self._folded = fold(self.text)
-        # A headline may leave off a sign ("down 5%") or a unit, but may add neither.
-        self._numbers = {
-            (kept_sign, digits, kept_unit)
-            for sign, digits, unit in _NUMBER.findall(self.with_given)
-            for kept_sign in ("", sign)
-            for kept_unit in ("", unit)
-        }
 
     def holds(self, word: str) -> bool:
         return fold(word) in self._folded
-
-    def absent_numbers(self, headline: str) -> list[str]:
-        digits = [
-            "".join(parts) for parts in _NUMBER.findall(headline) if parts not in self._numbers
-        ]
-        spelled = CHINESE_NUMBER.findall(_NUMBER.sub(" ", headline))
-        return digits + [number for number in spelled if number not in self.with_given]
 
     def unsupported(self, words: Sequence[str], framing: frozenset[str]) -> list[str]:
         """The names and content words among `words` that the article lacks."""

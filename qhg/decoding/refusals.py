@@ -1,0 +1,30 @@
+"""Why an article gets no headline."""
+
+import dataclasses
+
+from qhg.decoding.article import Article
+from qhg.decoding.controls import Controls, fold
+
+
+def why_no_headline(article: Article, controls: Controls) -> str:
+    """The reason for an empty list of candidates."""
+    if missing := missing_phrases(article, controls):
+        return f"The article does not mention {missing[0]!r}, which must_include asks for."
+    if dataclasses.replace(controls, rerank=None) == Controls():
+        return "Every headline that the model found changes one of the article's facts."
+    return (
+        "No headline meets the controls and keeps the article's facts. "
+        "Raise max_characters, lower min_characters, or ask for fewer words."
+    )
+
+
+def missing_phrases(article: Article, controls: Controls) -> list[str]:
+    """The required phrases that the article gives no ground for. Question words need none."""
+    language, text = article.language, fold("".join(map("".join, article.sentences)))
+
+    def is_missing(phrase: str) -> bool:
+        words = set(language.segment(phrase)).difference(language.question_words())
+        claims = filter(language.is_claim, words)
+        return fold(phrase) not in text and any(fold(word) not in text for word in claims)
+
+    return [phrase for phrase in controls.must_include if is_missing(article.respelled(phrase))]
