@@ -22,6 +22,8 @@ from qhg.errors import InputError
 if TYPE_CHECKING:
     from qhg.models.daseq2seq import DASeq2Seq
 
+ROW_CONTROLS = ("prefix", "must_include", "must_exclude", "max_characters", "min_characters")
+
 # A comma between digits belongs to a number, such as 1,200.
 _LIST_COMMA = re.compile(r"[，、]|(?<!\d),|,(?!\d{3}(?!\d))")
 _STANDARD_ERROR = 2
@@ -92,6 +94,7 @@ def add_writing_flags(flags: FlagValues) -> None:
     add(flags, "must_include", list, [], "Words that the headline must hold; commas part them.")
     add(flags, "must_exclude", list, [], "Words that it must not hold.")
     add(flags, "max_characters", int, None, "Its greatest length, counting punctuation.")
+    add(flags, "min_characters", int, None, "Its least length.")
     add(flags, "beam_size", int, usual.beam_size, "Hypotheses kept in each search.")
     add(
         flags,
@@ -108,6 +111,12 @@ def add_writing_flags(flags: FlagValues) -> None:
         "Runs several searches and ranks them by faithfulness and form. "
         "On by default for a copying model; --norerank gives one plain search.",
     )
+    add(flags, "temperature", float, None, "Above 0, draws words at random; higher is bolder.")
+    add(flags, "top_p", float, usual.top_p, "Below 1, draws from this likeliest share of words.")
+    add(flags, "seed", int, None, "Makes the draws repeatable.")
+    for name in ROW_CONTROLS:
+        meaning = f"The column with each row's {name}, if not `{name}`. --{name} overrides it."
+        add(flags, f"{name}_column", str, None, meaning)
     add_reading_flags(flags, "article", "style")
 
 
@@ -120,6 +129,10 @@ def controls(flags: FlagValues) -> Controls:
         beam_size=flags.beam_size,
         length_penalty=flags.length_penalty,
         rerank=flags.rerank,
+        min_characters=flags.min_characters,
+        temperature=flags.temperature,
+        top_p=flags.top_p,
+        seed=flags.seed,
     )
 
 

@@ -6,7 +6,6 @@ from absl.flags import FlagValues
 
 from qhg.cli import common
 from qhg.cli.requests import Requests
-from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
 from qhg.explaining.explanation import check_suffix
 from qhg.files import atomic_path
@@ -28,12 +27,8 @@ def run(flags: FlagValues) -> None:
     with atomic_path(flags.output, through_hard_links=True) as scratch:
         requests = Requests(flags, only_record=flags.record)
         (request,) = requests
+        requests.answer([request], count=1, batch_size=1)
         assert request.article  # A lone bad row is an error, not a row to skip.
-        (found,) = requests.model.writer.write(
-            [request.article], 1, requests.controls, batch_size=1
-        )
-        if not found:
-            raise InputError(why_no_headline(request.article, requests.controls))
-        requests.model.explanation_of(request.article, found[0]).save(scratch)
-    print(found[0].text)
+        requests.model.explanation_of(request.article, request.candidates[0]).save(scratch)
+    print(request.candidates[0].text)
     _log.info("Wrote %s for %s.", flags.output, request.row.where)

@@ -1,7 +1,8 @@
 """Writes a headline for each article.
 
 A text file or standard input is one article (--format=lines for one a line). A table or a JSON
-file has one in each record.
+file has one in each record, and may set its controls in the columns prefix, must_include,
+must_exclude, max_characters and min_characters.
 """
 
 import logging
@@ -16,7 +17,6 @@ from qhg.cli.records import Layout
 from qhg.cli.requests import Request, Requests
 from qhg.data import writers
 from qhg.decoding.controls import DEFAULT_BATCH_SIZE
-from qhg.decoding.refusals import why_no_headline
 
 # Enough to fill batches with articles of like length, and few enough to keep in memory.
 _ARTICLES_AT_ONCE = 512
@@ -62,17 +62,10 @@ def _answer(flags: FlagValues) -> Iterator[Request]:
     model, written, cut = requests.model, 0, 0
     with tqdm(desc="Writing", unit=" articles", disable=None, leave=False, delay=5) as bar:
         for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
-            asked = [(request, request.article) for request in group if request.article]
-            articles = [article for _, article in asked]
-            found = model.writer.write(
-                articles, flags.num_candidates, requests.controls, flags.batch_size
-            )
-            for (request, article), candidates in zip(asked, found, strict=True):
-                request.candidates = candidates
-                if not candidates:
-                    requests.refuse(request, why_no_headline(article, requests.controls))
-                written += bool(candidates)
-                cut += article.length > model.max_words
+            requests.answer(group, flags.num_candidates, flags.batch_size)
+            lengths = [each.article.length for each in group if each.article and each.candidates]
+            written += len(lengths)
+            cut += sum(length > model.max_words for length in lengths)
             bar.update(len(group))
             yield from group
     requests.conclude(written)

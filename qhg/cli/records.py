@@ -56,8 +56,10 @@ class Layout:
 
 
 def _described(candidate: Candidate) -> dict[str, Any]:
+    confidence = candidate.confidence
     return {
         "text": candidate.text,
+        **({} if confidence is None else {"confidence": round(confidence, 4)}),
         "score": round(candidate.score, 4),
         "unsupported": candidate.unsupported,
     }

@@ -4,16 +4,19 @@ import dataclasses
 import itertools
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import more_itertools
 from absl.flags import FlagValues
 
 from qhg.cli import common
+from qhg.cli.row_controls import RowControls
 from qhg.data.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
 from qhg.data.readers.streams import display_name
 from qhg.decoding.article import Article
 from qhg.decoding.candidate import Candidate
+from qhg.decoding.controls import Controls
+from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -25,6 +28,7 @@ class Request:
 
     row: Row
     article: Article | None = None
+    controls: Controls = Controls()
     candidates: list[Candidate] = dataclasses.field(default_factory=list)
     error: str | None = None
 
@@ -33,7 +37,7 @@ class Requests:
     """Opens the input before it loads the model, so that a wrong path is reported at once."""
 
     def __init__(self, flags: FlagValues, only_record: int | None = None) -> None:
-        self.controls = common.controls(flags)
+        self._controls = RowControls(flags)
         self._style = flags.style
         self._article_column = ARTICLE.or_called(flags.article_column)
         self._style_column = STYLE.or_called(flags.style_column)
@@ -44,6 +48,7 @@ class Requests:
         if STANDARD_INPUT in sources and sys.stdin.isatty():
             _log.info("Paste an article, then press Ctrl-D.")
         columns = [self._article_column, *[self._style_column] * bool(flags.style_column)]
+        columns += self._controls.required
         rows = read_rows(sources, columns, format=flags.format, encoding=flags.encoding)
         if only_record:
             rows = itertools.islice(rows, only_record - 1, only_record)
@@ -61,12 +66,23 @@ class Requests:
             request = Request(row)
             try:
                 text, style = row.text(self._article_column), self._style_of(row)
+                request.controls = self._controls.of(row)
                 request.article = _article(text, style, self.model.vocabulary.language)
             except BadRow as error:
-                self.refuse(request, str(error))
+                self._refuse(request, str(error))
             yield request
 
-    def refuse(self, request: Request, reason: str) -> None:
+    def answer(self, requests: Sequence[Request], count: int, batch_size: int) -> None:
+        """Gives each request that has an article its candidates, or reports why it has none."""
+        asked = [(request, request.article) for request in requests if request.article]
+        articles, controls = [article for _, article in asked], [r.controls for r, _ in asked]
+        found = self.model.writer.write(articles, count, controls, batch_size)
+        for (request, article), candidates in zip(asked, found, strict=True):
+            request.candidates = candidates
+            if not candidates:
+                self._refuse(request, why_no_headline(article, request.controls))
+
+    def _refuse(self, request: Request, reason: str) -> None:
         request.error = f"{request.row.where}: {reason}"
         self._bad_rows.report(request.row.where, reason)
 
