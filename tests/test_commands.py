@@ -152,7 +152,7 @@ def test_cells_that_look_like_formulas_stay_text(qhg, articles):
         header, row = csv.reader(file)
     assert [header[1], *row[1:6]] == ["'" + text for text in ["=a", *formulas.values()]]
     header, row = openpyxl.load_workbook("out.xlsx").active.iter_rows()
-    assert {cell.data_type for cell in header + row} == {"s"}
+    assert {cell.data_type for cell in header + row[:7]} == {"s"}  # The confidence follows.
     assert [cell.value for cell in row[1:6]] == list(formulas.values())
 
 
