@@ -62,7 +62,7 @@ class CharacterReader(keras.Layer):
             contexts.append(transformer.context_of(weights, states))
             if block is not self.blocks[-1]:  # Nothing would read the last one's states.
                 states = transformer.read_article(weights, states, contexts[-1], real)
-        positions = ops.cumsum(ops.ones_like(word_ids), axis=-1)
+        positions = ops.cumsum(ops.ones_like(word_ids, "int32"), axis=-1)
         owns = ops.cast(positions[:, :, None] == character_words[:, None, :], states.dtype)
         shares = owns / ops.maximum(ops.sum(owns, axis=-1, keepdims=True), 1)
         return ops.matmul(shares, states), Reading(real, tuple(contexts))
