@@ -73,7 +73,7 @@ class Brief:
         sound: dict[str, Candidate] = {}
         flawed: dict[str, Candidate] = {}
         beams, taken = len(found.scores) // len(traits), [0] * len(traits)
-        for index in np.flatnonzero(is_possible(found.scores)):
+        for index in np.flatnonzero(is_possible(found.scores)).tolist():
             if taken[search := index // beams] == keep:
                 continue
             tokens = found.tokens[index][found.tokens[index] != NO_TOKEN]

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-import math
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any, Self
@@ -75,12 +74,14 @@ def filled_up(candidates: Sequence[Candidate], extra: Sequence[Candidate]) -> li
     """Adds another search's new texts, scored no higher than the best of `candidates`."""
     known = {candidate.text for candidate in candidates}
     best = max(candidates, key=lambda candidate: candidate.score, default=None)
-    ceiling = best.score if best else math.inf
-    new = (each for each in _best_first(extra) if each.text not in known)
-    return [
-        *candidates,
-        *(dataclasses.replace(each, score=min(each.score, ceiling)) for each in new),
+    new = [
+        dataclasses.replace(each, score=best.score, confidence=best.confidence)
+        if best and each.score > best.score
+        else each
+        for each in _best_first(extra)
+        if each.text not in known
     ]
+    return [*candidates, *new]
 
 
 def ask_the_same(first: Candidate, second: Candidate) -> bool:
