@@ -2,11 +2,12 @@
 
 python -m experiments.fact_check --corpus_dir=corpora
 
-The folder holds zh/written-dev.jsonl.gz, en/written-dev.jsonl.gz and zh/judged.jsonl.gz.
+The folder holds zh/written-SPLIT.jsonl.gz, en/written-SPLIT.jsonl.gz and zh/judged.jsonl.gz.
 """
 
 import collections
 import gzip
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,7 +20,7 @@ from qhg.text.facts import FactChecker
 from qhg.text.languages import CHINESE, LANGUAGES, Language
 
 _CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "The corpora's folder.", required=True)
-_SPLIT = flags.DEFINE_string("split", "dev", "The references to check: train, dev or test.")
+_SPLITS = flags.DEFINE_list("splits", "dev,test", "The references to check: train, dev, test.")
 _OUTPUT = flags.DEFINE_string("output", "experiments/results/fact_check.json", "For the figures.")
 
 Row = dict[str, Any]
@@ -53,9 +54,9 @@ def _figures(found: list[set[str]]) -> Row:
 
 def main(_: list[str]) -> None:
     folder, results = Path(_CORPUS_DIR.value), {}
-    for code, language in LANGUAGES.items():
-        checked = _check(_read(folder / code / f"written-{_SPLIT.value}.jsonl.gz"), language)
-        results[f"{code}/written-{_SPLIT.value}"] = _figures([kinds for _, kinds in checked])
+    for split, (code, language) in itertools.product(_SPLITS.value, LANGUAGES.items()):
+        checked = _check(_read(folder / code / f"written-{split}.jsonl.gz"), language)
+        results[f"{code}/written-{split}"] = _figures([kinds for _, kinds in checked])
     judged = _read(folder / "zh" / "judged.jsonl.gz")
     # The rules were written from every other article, so the rest are a fair test.
     for name, rows in (("judged", judged), ("judged, held-out half", judged[1::2])):

@@ -53,7 +53,7 @@ class Aligner:
                         score, before = path[0], path
                 score += self._gains[place]
                 if self._needs[place] & ~keeps[unit]:
-                    score -= _CHARITY * self._weight * self._first(place)
+                    score -= _CHARITY * self._weight * self._opens_word(place)
                 paths.append((score, unit, place, before))
             for path in paths:
                 score, _, place, _ = path
@@ -70,5 +70,5 @@ class Aligner:
             sources[best[1]], best = best[2], best[3]
         return dict(reversed(sources.items()))
 
-    def _first(self, place: int) -> bool:
+    def _opens_word(self, place: int) -> bool:
         return self._article.word(place).units.start == place

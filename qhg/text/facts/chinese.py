@@ -22,7 +22,8 @@ def _split(word: str) -> list[tuple[str, int]]:
 
 
 def _is_verb(before: str, word: str, after: str) -> bool:
-    listed = word in _VERBS or word_class(word) is WordClass.VERB
+    listed = word in _VERBS or word_class(word) in (WordClass.VERB, WordClass.IDIOM)
+    listed |= len(word) == 4 and word_class(word[:2]) is WordClass.VERB  # 发生爆炸
     return listed or after == "了" or before in _AUXILIARIES
 
 
@@ -35,11 +36,11 @@ _NOT = (
 )
 _MODAL = (
     "(?:有|能够?|会|可能|可以?|应该?|应当|该|再|曾|予以?|愿意?|要|法|办法|需要?|必|肯|敢|许|准|宜|"
-    "是|打算|存在)*"
+    "是|打算|存在|太|(?<=无)意)*"
 )
 _NEGATIVE = (
     f"{_NOT}|[非别勿莫难拒禁缺否零失停免防避撤]|取消|放弃|告别|退出|终止|推迟|暂缓|搁置|落空|落选|"
-    "驳回|反对|错过|摆脱|告吹|破裂|流产|受阻|杜绝|排除|尚待|有待|迟迟|谢绝"
+    "驳回|反对|错过|摆脱|告吹|破裂|流产|受阻|杜绝|排除|尚待|有待|迟迟|谢绝|差点|险些"
 )
 _HEARSAY = (
     "网传|据传|传闻|传言|谣传|盛传|风传|流传|疯传|据称|据说|坊间|网曝|外传|"
@@ -51,17 +52,20 @@ _UNTRUE = (
     "(?:[是系为属]|凭空|恶意)(?:网络|网[民友]|人为)?"
     "(?:谣[言传]|不实|假消息|假新闻|假的|误[传读]|虚假[信消]息|捏造|杜撰|编造|伪造|造谣)|"
     "[并绝]无此事|没有?这回事|[毫没][无有](?:事实|科学|任何)?[依根]据|(?:不是|并非)(?:事实|如此)|"
+    "(?:没有|[并暂]无|不存在)(?:[此这][类种一]?|相关|上述|该)(?:计划|打算|安排|情况)|(?<=[：？])假的|"
     "与事实不符|不符合事实|不准确|(?:未经|未获|未得到|无法|尚待|有待)(?:官方)?[证核]实"
 )
+_CANCEL = "取消|放弃|搁置|终止|叫停"
 _DENY = "(?:否认|辟谣|驳斥)"
-_ALLEGED = "涉嫌|疑似|被指控?|被控|被疑|疑因|疑为|疑遭|涉疑"
-_POSSIBLE = "(?<![不尽])可能(?!性)|或将|或已|或许|或会|或于|也许|恐将|恐怕|有望"
+_ALLEGED = "涉嫌|疑似|被(?:指控?|控|疑|传|[质怀]疑|举报|曝(?!光))|疑[因为遭]|涉疑"
+_POSSIBLE = "(?<![不尽])可能(?!性)|或将|或已|或许|或会|或于|也许|恐将|恐怕|有望|大概率"
 _PLANNED = (
     "(?<![模虚草比])拟(?!定)|打算|考虑(?!到)|预计|(?<=[正还也并已])计划|"
     "(?<![的该项一])计划(?=[于在将到明今下本年])"
 )
 _IF = (
-    "如果|假如|倘若|如若|假设|(?<![的主])要是|一旦|除非|万一|只要|(?<![宛仿般])若(?![干非隐])|"
+    "如果|假如|倘若|如若|假设|(?<![的主])要是|一旦|除非|万一|只要|只有(?=[^。\n]{2,30}才)|"
+    "(?<![宛仿般])若(?![干非隐])|"
     "(?<![^，。；：\n])如(?=[未不无遇]|发现|出现)"
 )
 _CLAUSE = "[^，。？！：；,?!]"
@@ -77,17 +81,27 @@ def _cue(modality: Modality, reach: Reach, pattern: str, before_verb: bool = Fal
 _CUES = [
     _cue(Modality.NEGATED, Reach.PREDICATE, f"(?:{_NOT}|并非|绝非|切勿|切莫|请勿){_MODAL}+(?!的)"),
     _cue(Modality.NEGATED, Reach.PREDICATE, "(?:拒绝|禁止|严禁|难以|放弃|暂缓)(?![的了])"),
+    _cue(Modality.NEGATED, Reach.PREDICATE, "差点儿?|险些"),
+    _cue(Modality.NEGATED, Reach.CLAUSE, f"(?:{_CANCEL})了?(?={_CLAUSE}{{2,20}}计划)"),
+    _cue(
+        Modality.NEGATED,
+        Reach.BACK,
+        f"的?计划[已被经]*(?:{_CANCEL})|的?可能性(?:不大|[很较极][小低])",
+    ),
     _cue(Modality.DENIED, Reach.CLAUSE, f"{_DENY}了?+(?![，。：；称])"),
     _cue(Modality.DENIED, Reach.CLAUSE, "(?:没有|无)(?:任何)?(?:证据|迹象)(?:表明|显示|证明)"),
     _cue(Modality.DENIED, Reach.BACK, f"{_UNTRUE}|{_DENY}(?=了?(?:[，。：；称该此这]|上述|$))"),
     _cue(Modality.ALLEGED, Reach.SENTENCE, _HEARSAY),
     _cue(Modality.ALLEGED, Reach.PREDICATE, _ALLEGED),
+    _cue(Modality.ALLEGED, Reach.CLAUSE, "(?<![被不])(?:怀疑|猜测|推测)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, _POSSIBLE),
+    _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:面临|存在)(?={_CLAUSE}{{2,10}}风险)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, "[或恐疑]", before_verb=True),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:{_WHETHER})(?=[^。？\n]{{1,30}}[尚未不待无仍])"),
     _cue(Modality.PLANNED, Reach.PREDICATE, _PLANNED),
     _cue(Modality.PLANNED, Reach.PREDICATE, "计划|准备|希望|有意|欲", before_verb=True),
     _cue(Modality.CONDITIONAL, Reach.AROUND, f"(?:{_IF})(?![你您想说问要]|我们|大家)"),
+    _cue(Modality.CONDITIONAL, Reach.AROUND, "的话(?=，)"),
 ]
 _KEEPS = {
     Modality.NEGATED: _NEGATIVE,
@@ -97,7 +111,7 @@ _KEEPS = {
     Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|预[计测警期]|风险|担[心忧]|"
     "警告|如果|面临|认为|考虑|准备|概率",
     Modality.PLANNED: "[拟将要会想欲或能传望曝]|有意|计划|打算|考虑|预[计测期]|准备|筹划|目标|概率",
-    Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|警告|条件|情况下|前提",
+    Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|警告|条件|的话|情况下|前提",
 }
 
 GRAMMAR = Grammar(
@@ -110,7 +124,8 @@ GRAMMAR = Grammar(
         (
             "的 了 着 过 是 有 会 将 要 能 再 被 也 都 还 就 已 已经 很 太 更 最 得 地 所 任何 "
             "完全 正式 真正 直接 进行 作出 做出 予以 得到 进一步 立即 马上 及时 明显 实际 随意 "
-            "轻易 一直 一定 那么 这么 称 表示 说 认为 消息 说法 传闻 传言 回应 是否 继续 出现 发生"
+            "轻易 一直 一定 那么 这么 称 表示 说 认为 消息 说法 传闻 传言 回应 是否 继续 出现 发生 "
+            "澄清 辟谣 的话"
         ).split()
     ),
     prepositions=frozenset(

@@ -55,7 +55,7 @@ PARTIES = Parties(
         "专家|教练|派出所|管理层|负责人)$"
     ),
     generic=frozenset(
-        "公司 集团 股份 控股 企业 厂商 记者 负责人 学校 男子 女子 政府 员工 工作人员".split()
+        "公司 集团 股份 控股 企业 厂商 记者 笔者 负责人 学校 男子 女子 政府 员工 工作人员".split()
     ),
     pronoun=re.compile("[他她它其该这此我你]|[两二三]人|两者|双方|自己|对方|[前后]者"),
     subject_ends=frozenset(

@@ -10,7 +10,7 @@ from qhg.text.facts.grammar import Cue, Grammar, Modality, Parties, Reach
 _IRREGULAR = {
     form: forms.split("/")[0]
     for forms in (
-        "win/won pay/paid buy/bought sell/sold take/took/taken give/gave/given make/made "
+        "cut/cut win/won pay/paid buy/bought sell/sold take/took/taken give/gave/given make/made "
         "leave/left lose/lost find/found hold/held meet/met steal/stole/stolen fall/fell/fallen "
         "rise/rose/risen break/broke/broken begin/began/begun build/built send/sent spend/spent "
         "tell/told get/got go/went/gone come/came run/ran see/saw/seen know/knew/known lay/laid "
@@ -54,15 +54,19 @@ def _any(words: str) -> re.Pattern[str]:
 
 _NOT = r"not(?! only| just)|never(?!-)|cannot|\w+n't(?! just| only)|no longer"
 _NEGATED = (
-    rf"{_NOT}|no (?:plans?|intention) (?:to|of)|no(?!-| \d| one| doubt| matter| sooner)|without|"
-    r"(?:yet|unable|unlikely) to|rul\w+ out|(?:fail|refus|declin)\w+ to"
+    rf"not, [\w ]{{1,20}}(?=,)|{_NOT}|no (?:plans?|intention) (?:to|of)|"
+    r"no(?!-| \d| one| doubt| matter| sooner| (?:more|less|fewer) than| wonder| secret)|"
+    r"without|"
+    r"(?:almost|nearly)(?= \w+ed\b)|"
+    r"(?:yet|unable|unlikely) to|rul\w+ out|(?:fail|refus|declin)\w* to"
 )
 _NEGATIVE = (
     rf"{_NOT}|no|none|nor|neither|nobody|nothing|without|yet to|fail\w*|refus\w+|declin\w+|"
     r"reject\w*|den(?:y|ie[sd]|ying|ial)|rul\w+ out|stop\w*|halt\w*|ban(?:s|n\w+)?|bar(?:s|red)?|"
     r"block\w*|lack\w*|avoid\w*|oppos\w+|against|drop\w*|skip\w*|miss(?:e[sd]|ing)?|delay\w*|"
     r"un(?!ion|it|iver|der|til|less)\w{4,}|resist\w*|end(?:s|ed|ing)?|hard|struggl\w+|doubt\w*|"
-    r"wrong|keep\w*|prevent\w*|little|few|short|instead|inability|put off|urg\w+|pressing"
+    r"wrong|keep\w*|prevent\w*|little|few|short|instead|almost|nearly|"
+    r"inability|put off|urg\w+|pressing"
 )
 _UNTRUE = (
     r"false|untrue|not true|baseless|unfounded|groundless|a hoax|fake|fabricated|incorrect|"
@@ -72,16 +76,17 @@ _DENY = r"den(?:y|ies|ied|ying)|dismiss(?:es|ed)|refute[sd]|dispute[sd]|reject(?
 _REPORT = r"(?:reports?|rumou?rs?|claims?|allegations?|speculation|story|suggestions?|accusations?)"
 _DENIED_CLAUSE = (
     rf"(?:{_DENY})(?: \w+){{0,2}} that|den(?:ies|ied|y)(?= \w+ing| it \w| he | she | they )|"
+    r"(?:not true|untrue|false) that|"
     r"no (?:evidence|proof|sign|indication)|(?:false(?:ly)?|wrongly) (?:claim|report)\w*"
 )
 _DENIED_BEFORE = (
-    rf"(?:is|are|was|were|as|been|be|it|them|{_REPORT})(?: \w+ly)? (?:{_UNTRUE})|"
+    rf"(?:is|are|was|were|as|been|be|it|them|{_REPORT})(?: \w+ly)? (?:{_UNTRUE})(?! that)|"
     rf"(?:{_DENY}) (?:the|this|these|those|that) {_REPORT}(?! that| of)|"
     r"den(?:ies|ied|y) (?:it|this|that|them)(?=[.,\n]|$)"
 )
 _ALLEGED = (
     r"alleged(?:ly)?|reportedly|supposedly|(?:suspected|suspicion|accused|allegations?) of|"
-    r"accus\w+(?: \S+){1,3} of|charged with|(?:said|believed|thought) to"
+    r"accus\w+(?: \S+){1,3} of|charged with|(?:said|believed|thought|appears?) to"
 )
 _HEARSAY = r"rumou?r\w*|speculation|alleg\w+|reportedly|supposedly|purported\w*|suspect\w*|accus\w+"
 _NOT_THE_MONTH = "".join(rf"(?<!\b{word} )" for word in "in on of for since last until by".split())
@@ -89,8 +94,9 @@ _POSSIBLE = (
     rf"{_NOT_THE_MONTH}(?<!\d )(?<!-)may(?! \d)|might|could|possibly|probably|"
     r"(?<!more )(?<!less )(?<!most )(?<!as )likely to"
 )
+_PLAN = "plan(?:s|ned|ning)?"
 _PLANNED = (
-    r"(?:plan\w*|intends?|expected|hopes?|threaten\w*) to|(?:is|are) (?:considering|weighing)"
+    rf"(?:{_PLAN}|intends?|expected|hopes?|threaten\w*) to|(?:is|are) (?:considering|weighing)"
 )
 _NO_CONDITION = "".join(
     rf"(?<!\b{word} )" for word in "even as ask asked asking see know wonder considering".split()
@@ -104,7 +110,11 @@ _CUES = [
     Cue(Modality.DENIED, Reach.PREDICATE, _any(rf"(?:{_DENY}) (?:\w+ )?{_REPORT} of")),
     Cue(Modality.DENIED, Reach.CLAUSE, _any(_DENIED_CLAUSE)),
     Cue(Modality.DENIED, Reach.BACK, _any(_DENIED_BEFORE)),
-    Cue(Modality.ALLEGED, Reach.CLAUSE, _any(r"rumou?r\w*|(?:speculation|alleg\w+) that")),
+    Cue(
+        Modality.ALLEGED,
+        Reach.CLAUSE,
+        _any(r"rumou?r\w*|(?:speculation|alleg\w+) that|(?<=police )suspect"),
+    ),
     Cue(Modality.ALLEGED, Reach.PREDICATE, _any(_ALLEGED)),
     Cue(Modality.POSSIBLE, Reach.PREDICATE, _any(_POSSIBLE)),
     Cue(Modality.POSSIBLE, Reach.CLAUSE, _any(r"(?:unclear|clear|known?|decided?|say) whether")),
@@ -112,7 +122,10 @@ _CUES = [
     Cue(
         Modality.CONDITIONAL,
         Reach.AROUND,
-        _any(rf"{_NO_CONDITION}if(?! you| any| there| \w+ want)|unless|provided that"),
+        _any(
+            rf"{_NO_CONDITION}if(?! you| any| there| \w+ want)|unless|provided that|"
+            r"(?<![^\n])should(?=[^?\n]+,)"
+        ),
     ),
 ]
 _KEEPS = {
@@ -121,10 +134,10 @@ _KEEPS = {
     Modality.ALLEGED: rf"{_HEARSAY}|{_REPORT}|{_POSSIBLE}|{_DENY}|{_SAY}|charg\w+|report\w+|"
     r"(?:arrest|investigat|prob|su|indict)(?:e?d|ing)|trial",
     Modality.POSSIBLE: rf"{_POSSIBLE}|{_HEARSAY}|{_SAY}|can|would|likely|possible|potential\w*|"
-    r"risk\w*|consider\w*|plan\w*|if|whether",
+    rf"risk\w*|consider\w*|{_PLAN}|if|whether",
     # Only the past tense makes a deed of a plan.
-    Modality.PLANNED: rf"{_POSSIBLE}|{_SAY}|will|would|can|is|are|do|does|to|plan\w*|consider\w*|"
-    r"weigh\w*|propos\w+",
+    Modality.PLANNED: rf"{_POSSIBLE}|{_SAY}|will|would|can|is|are|do|does|to|{_PLAN}|"
+    r"consider\w*|weigh\w*|propos\w+",
     Modality.CONDITIONAL: rf"{_POSSIBLE}|{_SAY}|if|unless|would|should|can|condition\w*|risk\w*|"
     "without",
 }
@@ -141,7 +154,7 @@ _PARTIES = Parties(
     ),
     is_name=lambda word: False,
     is_person=lambda word: False,
-    may_be_name=lambda word: word.isalpha() and word not in _NO_NAMES,
+    may_be_name=lambda word: len(word) > 1 and word.isalpha() and word not in _NO_NAMES,
     endings=frozenset(
         (
             "company group bank airlines airways motors university college hospital energy steel "

@@ -48,4 +48,4 @@ class Headline(Passage):
                 reach = range(len(self.keys)) if whole else self.clause(cue.start)
                 self.marks.append(Mark(modality, cue, reach))
                 for unit in reach:
-                    self.keeps[unit] |= modality.value
+                    self.keeps[unit] |= int(modality)

@@ -62,12 +62,18 @@ class ModalityCheck:
             stated = [place for place in places if article.clause_at[place] == source]
             if (
                 2 * count > len(claim)
+                and max(stated) - min(stated) <= 2 * count
+                and self._words_from(article.clauses[source], sources) > 1
                 and set(self._negatives.get(source, ())) <= set(stated)
                 and not any(self.needs[place] for place in stated)
                 and sources.get(cue[-1]) != places[0] - 1
             ):
                 text = article.spell(range(min(stated), max(stated) + 1))
                 yield Fault(FaultKind.ADDED_NEGATION, f"The article does not negate “{text}”.")
+
+    def _words_from(self, units: range, sources: Mapping[int, int]) -> int:
+        places = (at for at in sources.values() if at in units and self._article.is_content(at))
+        return len({self._article.word_at[at] for at in places})
 
 
 def _taken(
@@ -106,9 +112,9 @@ def _is_kept(scope: Scope, unit: int, headline: Headline, sources: Mapping[int, 
     for modality, cue, reach in headline.marks:
         if modality is scope.modality and unit in reach and unit not in cue:
             source = sources.get(cue.start)
-            if source is None or source in scope.cue or modality is Modality.DENIED:
+            if modality is not Modality.NEGATED or source is None or source in scope.cue:
                 return True
             # "Has not stopped" is not kept by "stopped", nor by a later negation of something else.
-            if source not in scope.claim and (cue.start < unit or modality is not Modality.NEGATED):
+            if source not in scope.claim and cue.start < unit:
                 return True
     return False

@@ -125,9 +125,8 @@ class PartyCheck:
         """Whether the subject is neither the owner by another name, nor does the same elsewhere."""
         article, parties, ours = self._article, self._parties, self._telling(subject)
         named = len(subject) > 1 or not self._is_party(subject[0])
-        if named and all(
-            word.text in parties.generic or word.text in parties.endings for word in owner
-        ):
+        vague = all(word.text in parties.generic or word.text in parties.endings for word in owner)
+        if named and vague:
             return False
         short, long = sorted(
             ("".join(word.text for word in each) for each in (subject, owner)), key=len
@@ -148,15 +147,26 @@ class PartyCheck:
         self, subject: list[Word], owner: list[Word], verb: Word, places: Sequence[int | None]
     ) -> bool:
         """Whether the subject is a second party, and not just the topic of the sentence."""
-        article, place = self._article, verb.units.start
+        article, parties, place = self._article, self._parties, verb.units.start
         ours = self._telling(subject)
         earlier = article.spell(range(article.sentence(place).start, place)[-FARTHEST:])
+        if earlier_clause := article.clause_at[owner[0].units.start]:
+            words = article.words_in(article.clauses[earlier_clause - 1][-FARTHEST:])
+            if words[-1].text == subject[-1].text and not any(word.is_verb for word in words):
+                return False  # "Bluebay, a solar company, ...": the owner is the subject.
         in_sentence = any(word in earlier for word in ours)
-        own = owner[0].units.start in article.clause(place)
-        rival = self._acts(subject) and all(self._allies.get(word) for word in ours)
+        # The owner is the verb's own subject unless an earlier clause has already used it.
+        between = article.words_in(range(owner[-1].units.stop, article.clause(place).start))
+        own = not any(word.is_verb for word in between)
+        body = len(subject) == 2 and subject[-1].text in self._parties.endings
+        rival = body or self._acts(subject) and all(self._allies.get(word) for word in ours)
         if rival:
             return own or not in_sentence
-        return not in_sentence and len(places) >= _LONG_COPY
+        certain = any(
+            self._is_party(word) or parties.is_name(word.text) or parties.is_person(word.text)
+            for word in owner
+        )
+        return certain and not in_sentence and len(places) >= _LONG_COPY
 
     def _telling(self, words: Sequence[Word]) -> set[str]:
         """The words that tell a party from others of its kind: not "bank" or "company"."""

@@ -58,9 +58,12 @@ def _claims(article: Passage, grammar: Grammar, cue: range, reach: Reach) -> lis
     if reach is Reach.AROUND:
         before = _clauses(article, grammar, range(sentence.start, cue.start)[-FARTHEST:])[-1:]
         after = _clauses(article, grammar, range(cue.stop, sentence.stop))
+        if cue.stop == clause.stop:  # The cue closes its condition, as 的话 does.
+            before, after = [], before + after
         results = (_from(article, grammar.consequence, each) for each in [*after[1:], *before])
         return [*after[:1], *filter(None, results)]
-    if reach is Reach.CLAUSE and cue.stop == clause.stop < sentence.stop:
+    spans_clauses = article.clause(cue.start) != clause  # "Not, so far, won".
+    if cue.stop == clause.stop < sentence.stop and (reach is not Reach.PREDICATE or spans_clauses):
         clause = article.clause(cue.stop)
     stop = sentence.stop if reach is Reach.SENTENCE else clause.stop
     if reach is Reach.PREDICATE:  # In 涉嫌受贿被查, the inquiry is a fact.
