@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from qhg import abtest, baselines, layers, ratings
     from qhg.data.corpus import Corpus
     from qhg.data.preparation import prepare
+    from qhg.data.preprocessor import Preprocessor, build_vocabulary
     from qhg.decoding.candidate import Candidate
     from qhg.decoding.controls import Controls
     from qhg.errors import InputError
     from qhg.evaluation.comparison import compare
     from qhg.evaluation.metrics import evaluate
+    from qhg.models.base import HeadlineModel
     from qhg.models.daseq2seq import DASeq2Seq
     from qhg.models.storage import load
     from qhg.serving.saved_model import export
@@ -29,9 +31,12 @@ __all__ = [
     "Controls",
     "Corpus",
     "DASeq2Seq",
+    "HeadlineModel",
     "InputError",
+    "Preprocessor",
     "abtest",
     "baselines",
+    "build_vocabulary",
     "compare",
     "evaluate",
     "export",
@@ -47,7 +52,10 @@ _HOMES = {
     "Controls": "qhg.decoding.controls",
     "Corpus": "qhg.data.corpus",
     "DASeq2Seq": "qhg.models.daseq2seq",
+    "HeadlineModel": "qhg.models.base",
     "InputError": "qhg.errors",
+    "Preprocessor": "qhg.data.preprocessor",
+    "build_vocabulary": "qhg.data.preprocessor",
     "compare": "qhg.evaluation.comparison",
     "evaluate": "qhg.evaluation.metrics",
     "export": "qhg.serving.saved_model",

@@ -27,7 +27,8 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 corpus, found = qhg.Corpus.load(sys.argv[1]), []
 batches = [next(iter(corpus.dataset("train", size))) for size in (13, 1)]
-spec = corpus.dataset("train").element_spec
+batches = [b | {"sample_weight": np.linspace(0.5, 2, len(b["style"]))} for b in batches]
+spec = corpus.dataset("train").element_spec | {"sample_weight": tf.TensorSpec([None])}
 for strategy in tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]):
     with strategy.scope():
         keras.utils.set_random_seed(0)

@@ -173,8 +173,7 @@ def test_stock_fit_traces_once_and_logs_every_figure(corpus, settings, monkeypat
     model.compile(optimizer=keras.optimizers.Adam(0.02))
     train, dev = corpus.dataset("train", batch_size=7), corpus.dataset("dev")
     history = model.fit(train, validation_data=dev, epochs=3, verbose=0).history
-    # TensorFlow traces a function twice if it makes variables, as the optimizer does.
-    assert len(traces) <= 2
+    assert len(traces) == 1
     assert {"word_loss", "gate_loss", "perplexity", "val_gate_accuracy"} <= set(history)
     assert history["loss"][-1] < history["loss"][0]
 

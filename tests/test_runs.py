@@ -108,6 +108,30 @@ def test_the_model_of_lowest_dev_perplexity_is_kept(corpus, finished):
     assert len(history) == 4 and min(history) < history[-1]
 
 
+def test_patience_stops_a_run_and_rouge_is_logged(corpus, finished, tmp_path, monkeypatch):
+    def history(directory):
+        return json.loads((directory / "history.json").read_text())
+
+    asked = []
+    monkeypatch.setattr(
+        "qhg.training.run._Run._sample_headlines",
+        lambda self, pairs: asked.append(len(pairs)) or [pairs[0].headline, ""],
+    )
+    curve = [epoch["dev_perplexity"] for epoch in history(finished)]
+    first_rise = next(n for n in range(1, len(curve)) if curve[n] >= curve[n - 1]) + 1
+    assert first_rise < len(curve)
+    for _ in range(2):  # The same command does not train on.
+        qhg.train(corpus, tmp_path, learning_rate=0.2, patience=1, rouge_pairs=2, **SETTINGS)
+    assert asked == [2] * first_rise
+    assert [epoch["dev_rouge2"] for epoch in history(tmp_path)] == [50] * first_rise
+
+
+def test_patience_counts_whole_epochs_since_the_best():
+    curve = {1: 9.0, 2: 5.0, 2.5: 1.0, 3: 5.0, 4: 6.0}
+    history = [{"epoch": epoch, "dev_perplexity": value} for epoch, value in curve.items()]
+    assert checkpoint.Progress("", {}, history=history).epochs_since_best() == 2
+
+
 def test_resuming_with_other_flags_or_another_corpus_is_refused(corpus, finished, pairs, tmp_path):
     with pytest.raises(qhg.InputError, match="learning_rate was 0.2 and is now 0.005"):
         qhg.train(corpus, finished, **SETTINGS)

@@ -12,6 +12,8 @@ from qhg.data.encoding import Example, ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.data.shards import Shards
 from qhg.errors import InputError
+from qhg.text.characters import ARTICLE_CHARACTERS
+from qhg.text.vocabulary import EOS_ID
 
 _SENTENCE_BUCKETS = (3, 5, 8, 12, 18, 27, 40, 60, 90)
 # Sorting within pools of this many batches, not the whole split, keeps each epoch's batches new.
@@ -19,6 +21,8 @@ _BATCHES_PER_POOL = 100
 # Fixed shapes, as shares of the split's most words and most sentences: ten in all.
 _WORD_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 _SENTENCE_SHARES = (1 / 4, 1)
+# Few headlines have more words than this, and few articles more sentences.
+_LEAST_LENGTH = 32
 
 Plan = list[np.ndarray]
 # A tf.data.Dataset or, under Keras's JAX back end, a keras.utils.PyDataset.
@@ -34,6 +38,7 @@ class Batches:
         share: uses only this share of the pairs, always the same ones, as if there were no more.
         fixed_shapes: pads every batch to one of ten shapes, so that XLA compiles ten times at most.
             Under JAX it is always on.
+        sample_weight: each pair's weight in the loss, which the batches then hold by that name.
     """
 
     def __init__(
@@ -45,13 +50,15 @@ class Batches:
         *,
         share: float = 1.0,
         fixed_shapes: bool = False,
+        sample_weight: np.ndarray | None = None,
     ) -> None:
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
         weights = {encoder.vocabulary.style_id(s): w for s, w in (style_weights or {}).items()}
         self._encoder = encoder
         self._batch_size = batch_size
-        self._fixed_shapes = fixed_shapes or keras.backend.backend() == "jax"
+        self._fixed_shapes = are_fixed(fixed_shapes)
+        self._sample_weight = sample_weight
         self._shards = pairs if isinstance(pairs, Shards) else Shards.temporary(pairs, encoder)
         self._index = self._shards.index
         self._quotas = [
@@ -77,6 +84,11 @@ class Batches:
         """With a seed, each pass is the next epoch's shuffle; without, every pass is the same."""
         epochs = itertools.count()
         return self._from_plan(lambda: self._plan(seed, next(epochs)), len(self))
+
+    def in_order(self) -> Dataset:
+        """Every pair once, in the order given."""
+        plan = _chunks(np.arange(len(self._index)), self._batch_size)
+        return self._from_plan(lambda: plan, len(plan))
 
     def epoch(
         self, seed: int | None, epoch: int, start: int = 0, parts: Sequence[int] = (0,), of: int = 1
@@ -106,23 +118,17 @@ class Batches:
         # A part with no rows of its own still needs every array's rank and dtype.
         batch = self._encoder.batch([self._shards[row] for row in (rows if len(rows) else [0])])
         batch = {name: values[: len(rows)] for name, values in batch.items()}
+        if self._sample_weight is not None:
+            batch["sample_weight"] = self._sample_weight[rows]
         return self._pad(batch, rows, parts) if self._fixed_shapes else batch
 
     def _pad(self, batch: Example, rows: np.ndarray, parts: int) -> Example:
-        """Rows of zeros have no words, and so no weight in the loss."""
         most, sentences = self._most, self._index["sentences"][rows].max(initial=0)
         # An article that is cut in the middle of a sentence has one more than it has marks.
         room = _next_size(sentences + 1, most["sentences"] + 1, _SENTENCE_SHARES)
         words = _next_size(batch["article"].shape[1], most["words"], _WORD_SHARES)
         size = math.ceil(self._batch_size / parts)
-        padded = {"sentence_room": np.zeros((size, room), np.int8)}
-        for name, values in batch.items():
-            width = words if name.startswith("article") else most["steps"]
-            width = most["characters"] if name.startswith("character") else width
-            shape = (size, *values.shape[1:]) if name == "headline_traits" else (size, width)
-            padded[name] = np.zeros(shape[: values.ndim], values.dtype)
-            padded[name][tuple(map(slice, values.shape))] = values
-        return padded
+        return _padded(batch, size, most | {"words": words, "sentences": room})
 
     def _from_plan(self, plan: Callable[[], Plan], size: int, parts: int = 1) -> Dataset:
         if keras.backend.backend() != "tensorflow":
@@ -156,6 +162,33 @@ class _PlannedBatches(keras.utils.PyDataset):
 
     def on_epoch_end(self) -> None:
         self._plan = self._next_plan()
+
+
+def are_fixed(asked: bool) -> bool:
+    return asked or keras.backend.backend() == "jax"
+
+
+def rounded_up(batch: Example) -> Example:
+    """Pads each length to a power of two: few shapes, where later batches are not yet known."""
+    lengths = {
+        "words": batch["article"].shape[1],
+        "sentences": np.count_nonzero(batch["article"] == EOS_ID, axis=1).max() + 1,
+        "steps": batch["headline"].shape[1],
+    }
+    sizes = {name: max(2 ** math.ceil(math.log2(n)), _LEAST_LENGTH) for name, n in lengths.items()}
+    return _padded(batch, len(batch["article"]), sizes | {"characters": ARTICLE_CHARACTERS})
+
+
+def _padded(batch: Example, rows: int, sizes: Mapping[str, int]) -> Example:
+    """Rows of zeros have no words, and so no weight in the loss."""
+    padded = {"sentence_room": np.zeros((rows, sizes["sentences"]), np.int8)}
+    for name, values in batch.items():
+        width = sizes["words"] if name.startswith("article") else sizes["steps"]
+        width = sizes["characters"] if name.startswith("character") else width
+        shape = (rows, *values.shape[1:]) if name == "headline_traits" else (rows, width)
+        padded[name] = np.zeros(shape[: values.ndim], values.dtype)
+        padded[name][tuple(map(slice, values.shape))] = values
+    return padded
 
 
 def _fixed_share(rows: np.ndarray, share: float) -> np.ndarray:

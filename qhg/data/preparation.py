@@ -38,6 +38,8 @@ from qhg.text.languages import Language, find_language
 from qhg.text.question_words import read_question_words
 from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter, style_key
 
+DEFAULT_VOCABULARY_SIZE = 60_000
+
 _ROWS_PER_TASK = 250
 # Starting worker processes costs more than segmenting this many tasks here.
 _TASKS_WITHOUT_WORKERS = 4
@@ -93,7 +95,7 @@ def prepare(
     output_dir: PathLike,
     dev: Source | None = None,
     test: Source | None = None,
-    vocabulary_size: int = 60_000,
+    vocabulary_size: int = DEFAULT_VOCABULARY_SIZE,
     language: str = "zh",
     question_words: PathLike | Sequence[str] | None = None,
     style_column: str | None = None,
@@ -119,11 +121,7 @@ def prepare(
         strict: stops at the first bad row, which is otherwise reported and skipped.
     """
     text = find_language(language)
-    if isinstance(question_words, str | os.PathLike):
-        question_words = read_question_words(question_words)
-    question_words = question_words or text.question_words()
-    if vocabulary_size <= len(question_words):
-        raise InputError(f"vocabulary_size must exceed the {len(question_words)} question words.")
+    question_words = choose_question_words(question_words, text, vocabulary_size)
     lengths = _LengthFilter(
         min_article_words, max_article_words, min_headline_words, max_headline_words
     )
@@ -159,6 +157,16 @@ def prepare(
         for name in [*map(split_file, SPLITS), MANIFEST]:
             (scratch / name).replace(directory / name)
     return Corpus.load(directory)
+
+
+def choose_question_words(
+    given: PathLike | Sequence[str] | None, language: Language, vocabulary_size: int
+) -> Sequence[str]:
+    words = read_question_words(given) if isinstance(given, str | os.PathLike) else given
+    words = words or language.question_words()
+    if vocabulary_size <= len(words):
+        raise InputError(f"vocabulary_size must exceed the {len(words)} question words.")
+    return words
 
 
 def _check_output_dir(directory: Path, sources: Iterable[Source]) -> None:
@@ -208,7 +216,7 @@ def _usable_pairs(
                 style = columns.spellings.setdefault(style_key(style), style)
                 yield article, headline, style, language.code
 
-    for pair in tqdm(_segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
+    for pair in tqdm(segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
         if objection := lengths.objection(pair):
             statistics.dropped[objection] += 1
         elif language.is_foreign("".join(map("".join, pair.sentences))):
@@ -230,7 +238,7 @@ def _segment_task(texts: list[_Texts]) -> list[Pair]:
     return [Pair.from_text(*text) for text in texts]
 
 
-def _segment_all(texts: Iterator[_Texts]) -> Iterator[Pair]:
+def segment_all(texts: Iterator[_Texts]) -> Iterator[Pair]:
     tasks = iter(lambda: list(itertools.islice(texts, _ROWS_PER_TASK)), [])
     for task in itertools.islice(tasks, _TASKS_WITHOUT_WORKERS):
         yield from _segment_task(task)

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.common import Tensor, dot_scores, masked_softmax, project, shift_right
+from qhg.layers.common import Shape, Tensor, dot_scores, masked_softmax, project, shift_right
 from qhg.layers.embedding import WordEmbedding
 from qhg.layers.softmax import WordSoftmax
 from qhg.models.base import HeadlineModel
@@ -47,10 +47,19 @@ class ABS(HeadlineModel):
         self.query_layer = keras.layers.Dense(dim, use_bias=False, dtype=policy, name="query")
         for layer in (self.hidden_layer, self.query_layer):
             layer.build((None, self.window * dim))
-        self.before_output = keras.layers.Dropout(self.dropout, dtype=policy)
+        self.before_output = keras.layers.Dropout(self.dropout, dtype=policy, name="before_output")
         self.words = WordSoftmax(
             hidden + dim, len(self.output_words), self.sampled_words, dtype=policy, name="words"
         )
+
+    def _output_shapes(self) -> dict[str, Shape]:
+        return super()._output_shapes() | {
+            "context": (None, None, self.window, 2 * self.embedding_dim),
+            "hidden": (None, None, 2 * self.hidden_dim),
+            "query": (None, None, self.embedding_dim),
+            "before_output": (None, None, 2 * self.hidden_dim),
+            "words": (None, None),
+        }
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous = self._read(inputs)

@@ -1,29 +1,35 @@
 """What DASeq2Seq and the neural baselines share: words in and out, the loss, and saving."""
 
+import re
 from typing import Any, ClassVar, Self
 
 import keras
 from keras import ops
 
 from qhg.data.encoding import check_vocabulary
+from qhg.errors import InputError
 from qhg.files import check_format_version
-from qhg.layers.common import Tensor, shift_right
+from qhg.layers.common import Shape, Tensor, shift_right
 from qhg.layers.decoder import NO_WORD
 from qhg.layers.embedding import WordEmbedding
 from qhg.models.loss import Perplexity
 from qhg.models.output_words import OutputWords
+from qhg.models.raw_text import TakesRawText
+from qhg.models.summary import ShowsShapes
 from qhg.models.tracing import Replicable, sum_over_replicas
 from qhg.models.writing import WritesHeadlines
 from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
 
 FORMAT_VERSION = 3
 
+_BUILT_IN = ("loss", "loss_weights", "metrics", "weighted_metrics")
 
-class HeadlineModel(WritesHeadlines, Replicable):
+
+class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
     """A subclass adds `_create_layers`, `call`, and the search's `begin` and `advance`.
 
     `call` returns a dict with `log_likelihood` [batch, steps]. The loss is built in: `compile`
-    needs only an optimizer, and `fit` a `Corpus.dataset`.
+    needs only an optimizer. `fit` takes articles and headlines, or a `Corpus.dataset`.
 
     Args:
         hidden_dim: each encoder GRU's width. The decoder is twice as wide.
@@ -54,7 +60,7 @@ class HeadlineModel(WritesHeadlines, Replicable):
         sampled_words: int = 0,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(**{"name": type(self).__name__.lower()} | kwargs)
         self.vocabulary = vocabulary
         self.embedding_dim = embedding_dim
         self.hidden_dim = hidden_dim
@@ -65,7 +71,9 @@ class HeadlineModel(WritesHeadlines, Replicable):
         self.embedding = WordEmbedding(
             len(vocabulary), embedding_dim, dtype=self.dtype_policy, name="embedding"
         )
-        self.embedding_dropout = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
+        self.embedding_dropout = keras.layers.Dropout(
+            dropout, dtype=self.dtype_policy, name="embedding_dropout"
+        )
         self.word_loss_metric = keras.metrics.Mean(name="word_loss")
         self.perplexity_metric = Perplexity(name="perplexity")
 
@@ -81,6 +89,9 @@ class HeadlineModel(WritesHeadlines, Replicable):
 
     def build(self, input_shape: Any = None) -> None:
         self.built = True
+
+    def _output_shapes(self) -> dict[str, Shape]:
+        return dict.fromkeys(("embedding", "embedding_dropout"), (None, None, self.embedding_dim))
 
     def _read(self, inputs: dict[str, Tensor]) -> tuple[dict[str, Tensor], Tensor]:
         """Returns the batch cut to the model's window, and each step's previous word."""
@@ -108,6 +119,23 @@ class HeadlineModel(WritesHeadlines, Replicable):
             unknown = ops.where(batch["headline_slots"] > 0, NO_WORD, unknown)
         return ops.where(words == PAD_ID, NO_WORD, ops.where(known, output_ids, unknown))
 
+    def compile(self, optimizer: Any = "rmsprop", *args: Any, **kwargs: Any) -> None:
+        """Keras's, less a loss and metrics: the model returns no logits to give them."""
+        given = dict(zip(_BUILT_IN, args, strict=False)) | kwargs
+        if refused := [name for name in _BUILT_IN if given.get(name)]:
+            raise InputError(
+                f"The loss and metrics are built in, so leave out `{refused[0]}`. For others, "
+                "subclass the model and override `compute_loss` or `compute_metrics`."
+            )
+        super().compile(optimizer, *args, **kwargs)
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """An older file may name a loss, which was never used."""
+        used = {name: value for name, value in config.items() if name not in _BUILT_IN}
+        self.compile(**keras.saving.deserialize_keras_object(used))
+        if self.optimizer:
+            self.optimizer.build(self.trainable_variables)
+
     def compute_loss(
         self,
         x: Any = None,
@@ -116,16 +144,25 @@ class HeadlineModel(WritesHeadlines, Replicable):
         sample_weight: Any = None,
         training: bool = True,
     ) -> Tensor:
-        """A mean over the real headline words of all replicas, so that padding does not move it."""
+        """A mean over the real headline words of all replicas, so that padding does not move it.
+
+        `sample_weight` [batch], or the batch's own, multiplies each pair's share of that mean. The
+        logged figures are weighted means.
+        """
         real = ops.cast(x["headline"] != PAD_ID, "float32")
+        weights = real
+        for given in (x.get("sample_weight"), sample_weight):
+            if given is not None:
+                given = ops.cast(given, "float32")
+                weights = weights * (given[:, None] if len(given.shape) == 1 else given)
         word_losses = -y_pred["log_likelihood"]
-        self.word_loss_metric.update_state(word_losses, real)
-        self.perplexity_metric.update_state(word_losses, real)
-        total = ops.sum(word_losses * real) + self._further_loss(x, y_pred, real)
+        self.word_loss_metric.update_state(word_losses, weights)
+        self.perplexity_metric.update_state(word_losses, weights)
+        total = ops.sum(word_losses * weights) + self._further_loss(x, y_pred, weights)
         return total / ops.maximum(sum_over_replicas(ops.sum(real)), 1.0)
 
-    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, real: Tensor) -> Tensor:
-        """What is added to the words' cross-entropy, summed over the batch."""
+    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, weights: Tensor) -> Tensor:
+        """What is added to the words' cross-entropy, summed with `weights` [batch, steps]."""
         return 0.0
 
     def get_config(self) -> dict[str, Any]:
@@ -141,6 +178,8 @@ class HeadlineModel(WritesHeadlines, Replicable):
         check_format_version(config, FORMAT_VERSION, "This model")
         settings = {name: value for name, value in config.items() if name != "format_version"}
         settings["vocabulary"] = Vocabulary.from_config(config["vocabulary"])
+        if re.sub(r"_(\d+$)?", "", settings.get("name", "")) == cls.__name__.lower():
+            del settings["name"]  # Keras made it up, as in "da_seq2_seq_1".
         return cls(**cls._migrated(settings, config["format_version"]))
 
     @classmethod

@@ -11,7 +11,7 @@ from keras import ops
 from qhg.data.corpus import Corpus
 from qhg.data.traits import Traits
 from qhg.errors import InputError
-from qhg.layers.common import Tensor
+from qhg.layers.common import Shape, Tensor
 from qhg.layers.decoder import NO_WORD, DecoderState, VocabularyGateDecoder
 from qhg.layers.embedding import WORD_FEATURES, word_features
 from qhg.layers.encoder import HierarchicalEncoder
@@ -40,7 +40,7 @@ _log = logging.getLogger(__name__)
 class DASeq2Seq(HeadlineModel):
     """Reads an article and writes a question headline. The default sizes are the paper's.
 
-    The dual loss is built in: `compile` needs only an optimizer, and `fit` a `Corpus.dataset`.
+    The dual loss is built in: `compile` needs only an optimizer, and `fit` articles and headlines.
     Calling the model on a batch returns what `VocabularyGateDecoder` does, with β as `importance`
     over `sentence_mask`, and `is_unknown` true where a headline's word counts as `<UNK>`.
 
@@ -190,6 +190,15 @@ class DASeq2Seq(HeadlineModel):
             self.sentence_weigher.build((None, None, state_dim))
         self.decoder.build((None, None, self.embedding_dim), (None, state_dim))
 
+    def _output_shapes(self) -> dict[str, Shape]:
+        return super()._output_shapes() | {
+            "manner": (None, 1, self.embedding_dim),
+            "reader": (None, None, self.reader.width if self.reader else 0),
+            "encoder": (None, None, 2 * self.hidden_dim),
+            "self_attention": (None, 2 * self.hidden_dim),
+            "decoder": (None, None),
+        }
+
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self._read(inputs)
         article_vectors, previous_vectors = self.embedding([batch["article"], previous_ids])
@@ -264,24 +273,28 @@ class DASeq2Seq(HeadlineModel):
         traits = None if traits is None else traits[:, None, :]
         return self.manner(batch["style"], traits, training=training)
 
-    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, real: Tensor) -> Tensor:
+    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, weights: Tensor) -> Tensor:
         """The second term of equation 20, and the salience loss."""
         gate_losses = loss.gate_losses(outputs, self.gate_loss)
-        self.gate_loss_metric.update_state(gate_losses, real)
-        self.gate_accuracy_metric.update_state(loss.gate_hits(outputs), real)
+        self.gate_loss_metric.update_state(gate_losses, weights)
+        self.gate_accuracy_metric.update_state(loss.gate_hits(outputs), weights)
         if self.sentence_weigher:
             entropies = normalized_entropy(outputs["importance"], outputs["sentence_mask"])
             self.beta_entropy_metric.update_state(*entropies)
-        total = ops.sum(gate_losses * real)
+        total = ops.sum(gate_losses * weights)
         if self.salience_weight:
             slots = batch["article_slots"][:, : self.max_words]
             foretold = loss.salience_losses(outputs["salience"], slots, batch["headline_slots"])
-            total = total + self.salience_weight * ops.sum(foretold)
+            total = total + self.salience_weight * ops.sum(foretold * weights[:, :1])
         return total
 
-    def for_corpus(self, corpus: Corpus, **changes: Any) -> Self:
-        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts."""
-        return self.with_vocabulary(self.vocabulary.adapted_to(corpus.vocabulary), **changes)
+    def for_corpus(self, corpus: Corpus | Vocabulary, **changes: Any) -> Self:
+        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts.
+
+        For pairs in memory, give what `qhg.build_vocabulary` returns.
+        """
+        theirs = corpus.vocabulary if isinstance(corpus, Corpus) else corpus
+        return self.with_vocabulary(self.vocabulary.adapted_to(theirs), **changes)
 
     def with_vocabulary(self, vocabulary: Vocabulary, **changes: Any) -> Self:
         """Returns a copy for a vocabulary that has the same question words.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.common import Tensor
+from qhg.layers.common import Shape, Tensor
 from qhg.layers.distraction import DistractionDecoder, Reading
 from qhg.layers.flat_encoder import FlatEncoder
 from qhg.layers.softmax import WordSoftmax
@@ -51,10 +51,15 @@ class Distraction(HeadlineModel):
         self.decoder = DistractionDecoder(
             self.embedding_dim, state_dim, dtype=policy, name="decoder"
         )
-        self.before_output = keras.layers.Dropout(self.dropout, dtype=policy)
+        self.before_output = keras.layers.Dropout(self.dropout, dtype=policy, name="before_output")
         self.words = WordSoftmax(
             state_dim, len(self.output_words), self.sampled_words, dtype=policy, name="words"
         )
+
+    def _output_shapes(self) -> dict[str, Shape]:
+        states = (None, None, 2 * self.hidden_dim)
+        own = dict.fromkeys(("encoder", "decoder", "before_output"), states)
+        return super()._output_shapes() | own | {"words": (None, None)}
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self._read(inputs)

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.common import Tensor
+from qhg.layers.common import Shape, Tensor
 from qhg.layers.decoder import DecoderState, VocabularyGateDecoder
 from qhg.layers.flat_encoder import FlatEncoder
 from qhg.models.base import HeadlineModel
@@ -41,6 +41,10 @@ class FlatSeq2Seq(HeadlineModel):
             name="decoder",
         )
         self.decoder.build(vectors, (None, 2 * self.hidden_dim))
+
+    def _output_shapes(self) -> dict[str, Shape]:
+        states = (None, None, 2 * self.hidden_dim)
+        return super()._output_shapes() | {"encoder": states, "decoder": (None, None)}
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self._read(inputs)

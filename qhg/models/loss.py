@@ -6,6 +6,13 @@ from keras import ops
 from qhg.layers.common import IMPOSSIBLE, Tensor
 
 GATE_LOSSES = ("full", "literal")
+# Which way each logged figure improves, as a callback's `mode`.
+MONITOR_MODES = {
+    "word_loss": "min",
+    "perplexity": "min",
+    "gate_loss": "min",
+    "gate_accuracy": "max",
+}
 
 
 def gate_losses(outputs: dict[str, Tensor], form: str) -> Tensor:

@@ -1,5 +1,7 @@
 """How a model takes its steps: traced once, and alike on any number of replicas."""
 
+import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +38,8 @@ class TracedOnce(keras.Model):
 
     def make_train_function(self, force: bool = False) -> None:
         if force or self.train_function is None:
+            # A step that makes the optimizer's variables would be traced twice.
+            self._build_optimizer()
             super().make_train_function(force)
             self.train_function = self._drawing_inside(self.train_function, self.train_step)
 
@@ -43,6 +47,12 @@ class TracedOnce(keras.Model):
         if force or self.test_function is None:
             super().make_test_function(force)
             self.test_function = self._drawing_inside(self.test_function, self.test_step)
+
+    def _build_optimizer(self) -> None:
+        if self.optimizer and not self.optimizer.built:
+            strategy = getattr(self, "_distribute_strategy", None)
+            with strategy.scope() if strategy else contextlib.nullcontext():
+                self.optimizer.build(self.trainable_variables)
 
     def _drawing_inside(self, stock: Any, step: StepFunction) -> StepFunction:
         if keras.backend.backend() != "tensorflow":
@@ -61,7 +71,29 @@ class TracedOnce(keras.Model):
 
         traced = tf.function(draw_and_step, autograph=False)
         iterators = (tf.data.Iterator, tf.distribute.DistributedIterator)
-        return lambda source: (traced if isinstance(source, iterators) else stock)(source)
+
+        def run(source: Any) -> Any:
+            # Calling `traced` itself counts all models' first traces together, and warns at five.
+            is_drawn = isinstance(source, iterators)
+            return (traced.get_concrete_function(source) if is_drawn else stock)(source)
+
+        return run
+
+    @functools.cached_property
+    def _infer(self) -> Callable[[dict[str, Tensor]], dict[str, Tensor]]:
+        """Calls the model on NumPy arrays of any shape, and returns NumPy arrays."""
+        if keras.backend.backend() != "tensorflow":
+            return self.predict_on_batch
+        import tensorflow as tf
+
+        traced = tf.function(lambda batch: self(batch), autograph=False)
+
+        def run(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+            spec = {name: tf.TensorSpec([None] * a.ndim, a.dtype) for name, a in batch.items()}
+            outputs = traced.get_concrete_function(spec)(tf.nest.map_structure(tf.constant, batch))
+            return {name: values.numpy() for name, values in outputs.items()}
+
+        return run
 
     def _resolve_auto_jit_compile(self) -> bool:
         """On a GPU Keras would choose XLA, which compiles for each of a dataset's many shapes."""
@@ -76,9 +108,10 @@ class Replicable(TracedOnce):
             return super().train_step(*state_and_data)
         import tensorflow as tf
 
-        batch, weights = _never_empty(*state_and_data), self.trainable_weights
+        (data,), weights = state_and_data, self.trainable_weights
+        batch, _, sample_weight = keras.utils.unpack_x_y_sample_weight(_never_empty(data))
         with tf.GradientTape() as tape:
-            loss = self.compute_loss(batch, y_pred=self(batch, training=True))
+            loss = self.compute_loss(batch, None, self(batch, training=True), sample_weight)
             scaled = self.optimizer.scale_loss(loss)
         self._loss_tracker.update_state(loss * context.num_replicas_in_sync)
         sources = [weight.value for weight in weights]
@@ -100,16 +133,11 @@ class Replicable(TracedOnce):
 
     def _maybe_symbolic_build(self, *iterator: Any, **batch: Any) -> None:
         """Keras's averages the replicas' first batches, and fails if they differ in shape."""
-        if not self.optimizer or self.optimizer.built:
-            return
-        if keras.backend.backend() != "tensorflow":
-            self.optimizer.build(self.trainable_variables)
-        elif self._distribute_strategy:
-            with self.distribute_strategy.scope():
-                self.optimizer.build(self.trainable_variables)
+        if keras.backend.backend() != "tensorflow" or self._distribute_strategy:
+            self._build_optimizer()
 
 
-def _never_empty(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+def _never_empty(batch: Any) -> Any:
     """A last batch may leave a replica no rows. A row of zeros has no weight in the loss."""
     import tensorflow as tf
 
@@ -117,4 +145,4 @@ def _never_empty(batch: dict[str, Tensor]) -> dict[str, Tensor]:
         missing = tf.maximum(1 - tf.shape(values), 0)
         return tf.pad(values, tf.stack([0 * missing, missing], axis=1))
 
-    return tf.nest.map_structure(padded, batch)
+    return keras.tree.map_structure(padded, batch, none_is_leaf=False)

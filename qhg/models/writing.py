@@ -1,4 +1,4 @@
-"""`generate`, `candidates` and `explain`, for any model that the search can decode."""
+"""`generate`, `candidates`, `score` and `explain`, for any model that the search can decode."""
 
 import functools
 import logging
@@ -6,17 +6,24 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, cast, overload
 
 import keras
+import more_itertools
+import numpy as np
 
+from qhg.data import text_columns
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
+from qhg.data.traits import Traits
 from qhg.decoding.article import Article, read_articles
 from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE, Controls
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE
 from qhg.decoding.refusals import why_no_headline
+from qhg.decoding.support import Support, framing_words
 from qhg.errors import InputError
 from qhg.explaining.explanation import Explanation
+from qhg.models.article_controls import controls_of_each
 from qhg.models.output_words import OutputWords
-from qhg.text.vocabulary import Vocabulary
+from qhg.text.punctuation import NUMBER
+from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 if TYPE_CHECKING:
     from qhg.decoding.writer import HeadlineWriter
@@ -42,8 +49,7 @@ class WritesHeadlines:
         """Returns the best headline for an article, or a list of them for a list of articles.
 
         Args:
-            options: `style`, `batch_size`, `prefix`, `must_include`, `must_exclude`,
-                `max_characters`, `beam_size`, `length_penalty` and `rerank`; see `candidates`.
+            options: `style`, `batch_size` and the fields of `qhg.Controls`; see `candidates`.
         """
         if isinstance(articles, str):
             return self.candidates(articles, 1, **options)[0].text
@@ -62,7 +68,8 @@ class WritesHeadlines:
 
         Args:
             style: a label from the training corpus, or a list with one for each article.
-            controls: the fields of `qhg.Controls`.
+            controls: the fields of `qhg.Controls`. Each may be a list with one value for each
+                article; for `must_include` and `must_exclude`, that is a list of lists.
         """
         single = isinstance(articles, str | bytes) or not isinstance(articles, Iterable)
         texts = [articles] if single else list(articles)
@@ -71,18 +78,67 @@ class WritesHeadlines:
             _log.info(
                 "%d of %d articles were cut to the first %d words.", cut, len(read), self.max_words
             )
-        found = self.writer.write(read, n, Controls(**controls), batch_size)
+        each = controls_of_each(controls, len(read))
+        found = self.writer.write(read, n, each, batch_size)
         if not all(found):
-            reason = why_no_headline(read[found.index([])], Controls(**controls))
-            raise InputError(reason if single else f"Article {found.index([]) + 1}: {reason}")
+            row = found.index([])
+            reason = why_no_headline(read[row], each[row])
+            raise InputError(reason if single else f"Article {row + 1}: {reason}")
         return found[0] if single else found
 
-    def explain(self, article: str, *, style: str | None = None, **controls: Any) -> Explanation:
-        """Writes a headline and shows where it came from; see `Explanation`."""
-        best = self.candidates(article, 1, style=style, **controls)[0]
-        return self.explanation_of(
-            Article.from_text(article, style, self.vocabulary.language), best
-        )
+    def score(
+        self,
+        articles: str | Iterable[str],
+        headlines: str | Iterable[str],
+        *,
+        style: str | Sequence[str | None] | None = None,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+    ) -> Any:
+        """Returns each headline's mean log-probability over its words and its end.
+
+        It is a number for one headline, and an array for a list. One article may go with a list of
+        headlines. A word that the model can neither write nor copy counts as `<UNK>`.
+        """
+        if batch_size < 1:
+            raise InputError("batch_size must be at least 1.")
+        model, drafts = cast(Any, self), text_columns.texts(headlines, "headline")
+        articles = [articles] * len(drafts) if isinstance(articles, str) else articles
+        pairs, scores = model.preprocessor.pairs(articles, drafts, style), np.zeros(len(drafts))
+        order = np.argsort([pair.article_length for pair in pairs], kind="stable")
+        for rows in more_itertools.chunked(order, batch_size):
+            batch = model.preprocessor.batch([pairs[row] for row in rows])
+            real = batch["headline"] != PAD_ID
+            scores[rows] = np.mean(model._infer(batch)["log_likelihood"], axis=1, where=real)
+        return float(scores[0]) if isinstance(headlines, str) else scores
+
+    def explain(
+        self,
+        article: str,
+        headline: str | None = None,
+        *,
+        style: str | None = None,
+        **controls: Any,
+    ) -> Explanation:
+        """Shows where each word of `headline` would come from; by default, of the one it writes."""
+        read = Article.from_text(article, style, self.vocabulary.language)
+        if headline is None:
+            return self.explanation_of(
+                read, self.candidates(article, 1, style=style, **controls)[0]
+            )
+        if controls:
+            raise InputError(f"A given headline takes no controls: {', '.join(controls)}.")
+        (pair,) = cast(Any, self).preprocessor.pairs([article], [headline], style)
+        return self.explanation_of(read, self._as_candidate(read, pair))
+
+    def _as_candidate(self, article: Article, pair: Pair) -> Candidate:
+        """No search wrote it, so it has no score, and unlike a search's it may invent a number."""
+        vocabulary, words = self.vocabulary, pair.headline_words
+        support = Support(article.sentences, language=vocabulary.text)
+        unsupported = support.unsupported(words, framing_words(vocabulary))
+        numbers = set(NUMBER.findall(support.text))
+        unsupported += [word for word in words if not numbers.issuperset(NUMBER.findall(word))]
+        spell = article.spelling(usual=vocabulary.usual_spellings)
+        return Candidate(pair.headline, np.nan, list(map(spell, unsupported)), words, [], Traits())
 
     def explanation_of(self, article: Article, candidate: Candidate) -> Explanation:
         """Reads `candidate` back through the model, as the search that wrote it saw it."""
@@ -90,7 +146,7 @@ class WritesHeadlines:
         style = self.vocabulary.style(article.style).name
         example = encoder.pair(Pair("", "", style, article.sentences, candidate.words))
         batch = encoder.batch([example | {"aimed_traits": candidate.traits.scaled()}])
-        outputs = {name: values.numpy()[0] for name, values in cast(Any, self)(batch).items()}
+        outputs = {name: values[0] for name, values in cast(Any, self)._infer(batch).items()}
         if "importance" not in outputs:
             raise InputError(
                 f"{type(self).__name__} weighs no sentences, so it has nothing to show."

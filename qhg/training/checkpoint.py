@@ -34,6 +34,11 @@ class Progress:
     best_perplexity: float | None = None
     history: list[dict[str, float]] = dataclasses.field(default_factory=list)
 
+    def epochs_since_best(self) -> int:
+        """An evaluation within an epoch is left out, as an unbroken run would not have made it."""
+        whole = [each["dev_perplexity"] for each in self.history if each["epoch"] % 1 == 0]
+        return len(whole) - 1 - int(np.argmin(whole)) if whole else 0
+
 
 def save_checkpoint(path: Path, progress: Progress, variables: Sequence[Any]) -> None:
     header = json.dumps({"format_version": FORMAT_VERSION, **dataclasses.asdict(progress)})

@@ -15,12 +15,13 @@ import filelock
 import keras
 from tqdm.auto import tqdm
 
+import qhg
 from qhg.data.batches import Batches
 from qhg.data.corpus import Corpus
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.decoding.article import Article
-from qhg.decoding.controls import Controls
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.errors import InputError
 from qhg.files import PathLike, remove_partial_files, write_json, write_text
 from qhg.models.storage import MODEL_FILE, load, save_for_use
@@ -36,6 +37,7 @@ HISTORY_FILE = "history.json"
 WORD_VECTORS_FILE = "word2vec.bin"
 
 _SAMPLE_HEADLINES = 8
+_ROUGES = ("rouge1", "rouge2", "rougeL")
 
 _log = logging.getLogger(__name__)
 
@@ -49,6 +51,8 @@ def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> An
     """
     resolved = TrainingSettings(**settings).resolved()
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
+    if resolved.patience and not corpus.size("dev"):
+        raise InputError("patience needs dev pairs, and the corpus has none.")
     directory = Path(model_dir)
     cluster = Cluster(resolved.strategy)
     lock = _sole_trainer(directory) if cluster.is_chief else contextlib.nullcontext()
@@ -92,7 +96,7 @@ class _Run:
 
     def finish(self) -> None:
         with self._stop.listening():
-            while self._progress.epoch < self._epochs:
+            while not self._is_done():
                 figures = self._fit_epoch()
                 if not self._cluster.any(bool(self._stop.signal)):
                     self._evaluate(figures)
@@ -101,13 +105,24 @@ class _Run:
                 self._save()
                 if self._should_stop():
                     break
-        if self._progress.epoch < self._epochs:
+        if not self._is_done():
             _log.info("Saved at step %d. Run the same command to go on.", self._step())
         elif self._cluster.is_chief and not (self._directory / MODEL_FILE).exists():
             save_for_use(self._model, self._directory / MODEL_FILE)
+        elif self._progress.epoch < self._epochs:
+            _log.info(
+                "Stopped after epoch %d: dev perplexity is not falling.", self._progress.epoch
+            )
         self._cluster.wait_for_all()
         if self._stop.signal:
             signal.raise_signal(self._stop.signal)
+
+    def _is_done(self) -> bool:
+        progress, patience = self._progress, self._settings.patience
+        if progress.epoch >= self._epochs:
+            return True
+        # Only the chief keeps the history.
+        return patience is not None and self._cluster.any(progress.epochs_since_best() >= patience)
 
     def _find_progress(self) -> Progress:
         if not self._checkpoint.exists():
@@ -211,23 +226,34 @@ class _Run:
             "perplexity",
             "dev_perplexity",
             "dev_gate_accuracy",
+            "dev_rougeL",
             "dev_beta_entropy",
             "articles_per_second",
         )
         _log.info(", ".join(f"{name} {figures[name]:.4g}" for name in shown if name in figures))
 
     def _write_board(self, figures: dict[str, float]) -> None:
+        """Writes headlines for dev pairs, adds their ROUGE to `figures`, and logs it all."""
         from qhg.training import board  # Training under JAX needs no TensorFlow.
 
-        pairs = self._corpus.pairs("dev" if self._dev else "train")
-        samples = list(itertools.islice(pairs, _SAMPLE_HEADLINES))
-        headlines = self._sample_headlines(samples)
-        board.write_evaluation(self._directory / "logs", self._step(), figures, samples, headlines)
+        scored = min(self._settings.rouge_pairs, self._corpus.size("dev"))
+        # Evenly spaced, since a split may be in order of date or style.
+        stride = self._corpus.size("dev") // scored if scored else 1
+        split = self._corpus.pairs("dev" if self._dev else "train")
+        pairs = list(itertools.islice(split, 0, stride * (scored or _SAMPLE_HEADLINES), stride))
+        headlines = self._sample_headlines(pairs)
+        if scored:
+            language = self._model.vocabulary.language
+            scores = qhg.evaluate([pair.headline for pair in pairs], headlines, language=language)
+            figures.update({f"dev_{name}": scores[name]["f"] for name in _ROUGES})
+        samples = pairs[:_SAMPLE_HEADLINES], headlines[:_SAMPLE_HEADLINES]
+        board.write_evaluation(self._directory / "logs", self._step(), figures, *samples)
 
     def _sample_headlines(self, pairs: Sequence[Pair]) -> list[str]:
         known = self._model.vocabulary.find_style
         articles = [Article(pair.sentences, known(pair.style)) for pair in pairs]
-        written = self._model.writer.write(articles, 1, Controls(), len(articles))
+        # One plain search: the ranker is not what is being trained.
+        written = self._model.writer.write(articles, 1, Controls(rerank=False), DEFAULT_BATCH_SIZE)
         return [found[0].text if found else "" for found in written]
 
     def _should_stop(self) -> bool:

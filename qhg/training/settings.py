@@ -54,6 +54,9 @@ PRESETS: dict[str, dict[str, Any]] = {
 # A copying model finds most words in the article, so a smaller output layer loses nothing.
 _SMALL_COPY_OUTPUT_SIZE = 4000
 _SIZES = ("embedding_dim", "hidden_dim", "output_size")
+_MAY_CHANGE = (
+    "epochs patience rouge_pairs max_minutes checkpoint_minutes strategy jit_compile".split()
+)
 _FINE_TUNING = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
 _RECIPE: dict[str, Any] = {
     "batch_size": 64,
@@ -90,6 +93,8 @@ class TrainingSettings:
     preset: str = _setting(f"One of {', '.join(PRESETS)}.", "small")
     init_from: str | None = _setting("Fine-tunes this model: `bundled`, a folder or a file.")
     epochs: int | None = _setting("Passes over the training split.")
+    patience: int | None = _setting("Stops after this many epochs with no lower dev perplexity.")
+    rouge_pairs: int = _setting("Dev pairs whose headlines are scored by ROUGE each epoch.", 200)
     max_minutes: float | None = _setting("Saves and stops after this long; run again to go on.")
     checkpoint_minutes: float = _setting("Time between checkpoints within an epoch.", 5.0)
     seed: int = _setting("Seeds weights, dropout, batches and word2vec (on one thread).", 0)
@@ -147,10 +152,11 @@ class TrainingSettings:
             if getattr(self, name) not in (*allowed, None):
                 raise InputError(f"{name} must be one of {', '.join(allowed)}.")
         positive = ["epochs", "max_minutes", "checkpoint_minutes", "batch_size", "learning_rate"]
-        for name in (*positive, "embedding_dim", "hidden_dim", "max_words"):
+        for name in (*positive, "patience", "embedding_dim", "hidden_dim", "max_words"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} must be above 0, not {value}.")
-        for name in ("seed", "word2vec_epochs", "output_size", "salience_weight", "sampled_words"):
+        counts = ["seed", "word2vec_epochs", "rouge_pairs", "output_size", "sampled_words"]
+        for name in (*counts, "salience_weight"):
             if (value := getattr(self, name)) is not None and not value >= 0:
                 raise InputError(f"{name} must be 0 or more, not {value}.")
         if self.dropout is not None and not 0 <= self.dropout < 1:
@@ -217,13 +223,12 @@ class TrainingSettings:
 
     def differences(self, earlier: Mapping[str, Any]) -> list[str]:
         """Describes what rules out resuming a run that had the `earlier` settings."""
-        may_change = ("epochs", "max_minutes", "checkpoint_minutes", "strategy", "jit_compile")
         # A run that began before a setting existed had its default.
         earlier = {field.name: field.default for field in dataclasses.fields(self)} | dict(earlier)
         return [
             f"{name} was {earlier[name]} and is now {value}"
             for name, value in dataclasses.asdict(self).items()
-            if name not in may_change and earlier[name] != value
+            if name not in _MAY_CHANGE and earlier[name] != value
         ]
 
     def as_flags(self) -> list[str]:
