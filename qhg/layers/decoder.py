@@ -67,6 +67,7 @@ class VocabularyGateDecoder(keras.Layer):
         side_log_likelihoods: log of what each side adds to o_t [batch, steps, 3].
         target_sides: which sides can give each target [batch, steps, 3].
         attention: α [batch, steps, sentences].
+        word_inputs: what equations 14 and 15 read [batch, steps, ·]; meaningless at padding.
         copy_attention, salience: with `copy`, a [batch, steps, words] and s [batch, words].
     """
 
@@ -161,7 +162,7 @@ class VocabularyGateDecoder(keras.Layer):
             question = score_targets(
                 word_inputs, self.question_kernel, self.question_bias, targets, is_question
             )
-        outputs = {"attention": attention}
+        outputs = {"attention": attention, "word_inputs": ops.cast(word_inputs, "float32")}
         if self.copy:
             sources = slot_matches(target_slots, word_slots, "float32")
             can_copy = ops.max(sources, axis=-1) > 0

@@ -8,6 +8,7 @@ from keras import ops
 from qhg.layers.common import Shape, Tensor, dot_scores, masked_softmax, project, shift_right
 from qhg.layers.embedding import WordEmbedding
 from qhg.layers.softmax import WordSoftmax
+from qhg.models import loss
 from qhg.models.base import HeadlineModel
 from qhg.text.vocabulary import EOD_ID, EOS_ID, PAD_ID, Vocabulary
 
@@ -66,7 +67,11 @@ class ABS(HeadlineModel):
         earlier = [shift_right(previous, back, EOD_ID) for back in range(self.window - 1, 0, -1)]
         windows = ops.stack([*earlier, previous], axis=-1)
         features = self._features(windows, self._lead(batch["article"], training), training)
-        return {"log_likelihood": self.words(features, self._targets(batch), training=training)}
+        scores = self.words(features, self._targets(batch), training=training)
+        return {"log_likelihood": scores, "word_inputs": features}
+
+    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
+        return loss.margins(outputs["word_inputs"], (self.words.kernel, self.words.bias), targets)
 
     def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         windows = ops.zeros((*ops.shape(traits)[:2], self.window), "int32") + EOD_ID

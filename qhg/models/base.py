@@ -36,6 +36,7 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         output_size: how many words the decoder can write without copying; None for all.
         max_words: how many of an article's words and markers are read.
         sampled_words: above 0, training estimates the softmax from about this many words.
+        label_smoothing: in training, the share of each target that is spread over its softmax.
     """
 
     SETTINGS: ClassVar[tuple[str, ...]] = (
@@ -45,6 +46,7 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         "output_size",
         "max_words",
         "sampled_words",
+        "label_smoothing",
     )
     copy = False
 
@@ -58,9 +60,14 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         output_size: int | None = None,
         max_words: int = 2500,
         sampled_words: int = 0,
+        label_smoothing: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**{"name": type(self).__name__.lower()} | kwargs)
+        if not 0 <= label_smoothing < 1:
+            raise InputError(
+                f"label_smoothing must be at least 0 and below 1, not {label_smoothing}."
+            )
         self.vocabulary = vocabulary
         self.embedding_dim = embedding_dim
         self.hidden_dim = hidden_dim
@@ -68,6 +75,7 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         self.output_size = output_size
         self.max_words = max_words
         self.sampled_words = sampled_words
+        self.label_smoothing = label_smoothing
         self.embedding = WordEmbedding(
             len(vocabulary), embedding_dim, dtype=self.dtype_policy, name="embedding"
         )
@@ -158,8 +166,15 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         word_losses = -y_pred["log_likelihood"]
         self.word_loss_metric.update_state(word_losses, weights)
         self.perplexity_metric.update_state(word_losses, weights)
+        if self.label_smoothing and training:
+            margins = self._margins(y_pred, self._targets(self._read(x)[0]))
+            word_losses = word_losses + self.label_smoothing * margins
         total = ops.sum(word_losses * weights) + self._further_loss(x, y_pred, weights)
         return total / ops.maximum(sum_over_replicas(ops.sum(real)), 1.0)
+
+    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
+        """What label smoothing needs; see `loss.margins`."""
+        raise NotImplementedError
 
     def _further_loss(self, batch: dict[str, Tensor], outputs: Any, weights: Tensor) -> Tensor:
         """What is added to the words' cross-entropy, summed with `weights` [batch, steps]."""

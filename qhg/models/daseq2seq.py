@@ -47,7 +47,7 @@ class DASeq2Seq(HeadlineModel):
     Args:
         self_attention: "distributed", "global", or None to start the decoder from the summary c.
         vocabulary_gate: False puts question and generic words under one softmax.
-        hidden_dim, output_size, max_words, sampled_words: see `HeadlineModel`.
+        hidden_dim, output_size, max_words, sampled_words, label_smoothing: see `HeadlineModel`.
         cell: see `HierarchicalEncoder`.
         similarity: see `DistributedSelfAttention`.
         score_scaling: either self-attention's `scaling`: "normalized" (the default), "sqrt", or
@@ -273,6 +273,9 @@ class DASeq2Seq(HeadlineModel):
         traits = None if traits is None else traits[:, None, :]
         return self.manner(batch["style"], traits, training=training)
 
+    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
+        return loss.gated_margins(self.decoder, outputs, targets)
+
     def _further_loss(self, batch: dict[str, Tensor], outputs: Any, weights: Tensor) -> Tensor:
         """The second term of equation 20, and the salience loss."""
         gate_losses = loss.gate_losses(outputs, self.gate_loss)
@@ -302,7 +305,7 @@ class DASeq2Seq(HeadlineModel):
         Each new style starts as this model's default style, and each new word as `<UNK>`.
 
         Args:
-            changes: a new `dropout`, `max_words`, `sampled_words` or `dtype`.
+            changes: a new `dropout`, `max_words`, `sampled_words`, `label_smoothing` or `dtype`.
         """
         settings = {name: getattr(self, name) for name in self.SETTINGS} | changes
         model, known = type(self)(vocabulary, **settings), self.vocabulary

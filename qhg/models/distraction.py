@@ -10,6 +10,7 @@ from qhg.layers.common import Shape, Tensor
 from qhg.layers.distraction import DistractionDecoder, Reading
 from qhg.layers.flat_encoder import FlatEncoder
 from qhg.layers.softmax import WordSoftmax
+from qhg.models import loss
 from qhg.models.base import HeadlineModel
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
@@ -66,7 +67,11 @@ class Distraction(HeadlineModel):
         article, previous = self._embed([batch["article"], previous_ids], training)
         memory, first = self._encode(article, batch["article"], queries=1)
         outputs = self.before_output(self.decoder(previous, first, memory), training=training)
-        return {"log_likelihood": self.words(outputs, self._targets(batch), training=training)}
+        scores = self.words(outputs, self._targets(batch), training=training)
+        return {"log_likelihood": scores, "word_inputs": outputs}
+
+    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
+        return loss.margins(outputs["word_inputs"], (self.words.kernel, self.words.bias), targets)
 
     def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], _State]:
         vectors = self._embed([batch["article"]])[0]

@@ -8,6 +8,7 @@ from keras import ops
 from qhg.layers.common import Shape, Tensor
 from qhg.layers.decoder import DecoderState, VocabularyGateDecoder
 from qhg.layers.flat_encoder import FlatEncoder
+from qhg.models import loss
 from qhg.models.base import HeadlineModel
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
@@ -51,6 +52,9 @@ class FlatSeq2Seq(HeadlineModel):
         article, previous = self._embed([batch["article"], previous_ids], training)
         memory, summary = self._encode(article, batch["article"])
         return self.decoder(previous, self._targets(batch), summary, memory, training=training)
+
+    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
+        return loss.gated_margins(self.decoder, outputs, targets)
 
     def begin(
         self, batch: dict[str, Tensor], traits: Tensor

@@ -114,6 +114,9 @@ class TrainingSettings:
     output_size: int | None = _model_setting("Words the decoder can write; 0 for all of them.")
     max_words: int | None = _setting("How many of an article's words are read.")
     dropout: float | None = _setting("Dropout rate; 0.2, or the fine-tuned model's.")
+    label_smoothing: float | None = _setting(
+        "Share of a target spread over all words, such as 0.1."
+    )
     self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
     similarity: str | None = _model_setting("η in equation 11: bilinear, dot or tanh.")
     score_scaling: str | None = _model_setting(
@@ -159,8 +162,9 @@ class TrainingSettings:
         for name in (*counts, "salience_weight"):
             if (value := getattr(self, name)) is not None and not value >= 0:
                 raise InputError(f"{name} must be 0 or more, not {value}.")
-        if self.dropout is not None and not 0 <= self.dropout < 1:
-            raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
+        for name in ("dropout", "label_smoothing"):
+            if (value := getattr(self, name)) is not None and not 0 <= value < 1:
+                raise InputError(f"{name} must be at least 0 and below 1, not {value}.")
         if self.init_from and (
             fixed := [*self._architecture(), *["embeddings"] * bool(self.embeddings)]
         ):
@@ -195,7 +199,8 @@ class TrainingSettings:
 
     def adjustable(self) -> dict[str, Any]:
         """The model's settings that no weight depends on, which fine-tuning may change."""
-        given = {name: getattr(self, name) for name in ("dropout", "max_words", "sampled_words")}
+        names = ("dropout", "max_words", "sampled_words", "label_smoothing")
+        given = {name: getattr(self, name) for name in names}
         return {name: value for name, value in given.items() if value is not None}
 
     def _architecture(self) -> dict[str, Any]:
