@@ -41,6 +41,7 @@ class Rules:
 
     Args:
         asks_question, min_characters, max_characters: [batch].
+        question_words: above 0, a question must hold one of this many first entries.
     """
 
     def __init__(
@@ -50,7 +51,9 @@ class Rules:
         min_characters: Tensor,
         max_characters: Tensor,
         end_token: int,
+        question_words: int = 0,
     ) -> None:
+        self._question_words = question_words
         self._lexicon = lexicon
         self._asks_question = asks_question[:, None, None]
         self._min_characters = min_characters[:, None, None]
@@ -111,6 +114,9 @@ class Rules:
         )
         same_word = tf.reduce_any(repeats, axis=-1) & self.has(tokens, Flag.CONTENT)
         malformed = same_pair | self._is_malformed(draft, tokens)
+        if self._question_words:
+            asked = tf.reduce_any((written >= 0) & (written < self._question_words), -1, True)
+            malformed |= (tokens == self._question_mark) & ~asked
         cost = tf.where(malformed, MALFORMED, tf.where(same_word, _REPEATED_WORD, 0.0))
         cost = tf.where(scripted & self.is_forced(draft), 0.0, cost)
         return tf.where(self._is_legal(draft, tokens, scripted), cost, IMPOSSIBLE)

@@ -70,10 +70,18 @@ def search(
     plan: Plan,
     end_token: int,
     unknown_token: int,
+    question_words: int = 0,
 ) -> tuple[Hypotheses, dict[str, Any]]:
     """Returns hypotheses [batch, searches * beams, ...], and the memory's part for the ranker."""
     articles, searches = tf.shape(plan.traits)[0], tf.shape(plan.traits)[1]
-    rules = Rules(lexicon, plan.asks_question, plan.min_characters, plan.max_characters, end_token)
+    rules = Rules(
+        lexicon,
+        plan.asks_question,
+        plan.min_characters,
+        plan.max_characters,
+        end_token,
+        question_words,
+    )
     memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
     for_ranker = {name: memory.pop(name) for name in ("chances", "reading") if name in memory}
     openings = tf.repeat(plan.openings, plan.beams)[None, :, None]

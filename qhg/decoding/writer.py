@@ -71,6 +71,7 @@ class HeadlineWriter:
             model,
             end_token=self._lexicons.entry(MARKERS[EOS_ID]),
             unknown_token=self._lexicons.entry(MARKERS[UNK_ID]),
+            question_words=vocabulary.question_size * self._knows_types,
         )
         self._traced: Any = None
 

@@ -25,6 +25,7 @@ class PaddedGRU(keras.Layer):
             for name in ("kernel", "recurrent", "bias")
         }
         self.gru = keras.layers.GRU(units, return_sequences=True, dtype=self.dtype_policy, **starts)
+        self.gru.supports_masking = True  # Or Keras warns that the mask is lost.
 
     def build(self, inputs_shape: Shape) -> None:
         self.gru.build((None, None, inputs_shape[-1]))

@@ -126,5 +126,6 @@ class _GraphWriter:
             length_penalty=tf.constant(1.0),
         )
         batch = reader.batch(read) | {"style": style_ids}
-        found, _ = search(self._model, batch, lexicon, plan, reader.end, reader.unknown)
+        asking = self._vocabulary.question_size * getattr(self._model, "question_types", False)
+        found, _ = search(self._model, batch, lexicon, plan, reader.end, reader.unknown, asking)
         return choose(found, spellings, read.text, reader.speller, self._vocabulary.text is ENGLISH)
