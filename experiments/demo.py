@@ -11,7 +11,7 @@ _ARTICLES = Path(__file__).with_name("sample") / "articles.jsonl"
 def main() -> None:
     model = load_model("bundled")
     articles = [row.text(ARTICLE) for row in read_rows(_ARTICLES, [ARTICLE])]
-    styles = ("editor", "community", "statement")
+    styles = ("question", "editor", "community", "statement")
     headlines = {style: model.generate(articles, style=style) for style in styles}
     for index, article in enumerate(articles):
         print(

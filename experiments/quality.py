@@ -1,27 +1,23 @@
 """Scores a model beside PREFIX (the first sentence) and the real headlines, each row in its style.
 
-python -m experiments.quality --input=corpora/zh/test.jsonl.gz --sheet=runs/sheet.txt
+python -m experiments.quality --input=corpora/zh/test.jsonl.gz
 """
 
-import random
 import re
 
 from absl import app, flags
 
 import qhg
 from experiments.scoring import read_examples, report, score_by_style, write_headlines
-from qhg.files import write_text
 from qhg.text.cleaning import clean
 from qhg.text.sentences import split_sentences
 
 _INPUT = flags.DEFINE_string("input", None, "Pairs with a `kind`.", required=True)
 _MODEL_DIR = flags.DEFINE_string("model_dir", "bundled", "The model.")
 _OUTPUT = flags.DEFINE_string("output", None, "A JSON file for the scores.")
-_SHEET = flags.DEFINE_string("sheet", None, "A file for 100 random editor headlines, to read.")
 
 # Simpler than the library's own check, so that it is an independent one.
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
-_SHEET_ROWS = 100
 
 
 def main(_: list[str]) -> None:
@@ -39,11 +35,6 @@ def main(_: list[str]) -> None:
     )
     scores = {name: score_by_style(examples, headlines) for name, headlines in systems.items()}
     report({**scores, "headlines_with_an_absent_number": absent}, _OUTPUT.value)
-    if _SHEET.value:
-        rows = [row for row, example in enumerate(examples) if example.style == "editor"]
-        drawn = random.Random(0).sample(rows, min(_SHEET_ROWS, len(rows)))
-        entries = (f"Row {row + 1}: {written[row]}\n{articles[row]}\n" for row in drawn)
-        write_text(_SHEET.value, "\n".join(entries))
 
 
 if __name__ == "__main__":

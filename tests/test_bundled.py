@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from qhg.text.language import simplified
+from qhg.text.question_words import question_type
+from qhg.text.sentences import last_clause
 
 NAMES = (
     "卡尔·马克思基金会说，iPhone 17在New York的销量增速为-12.5%。"
@@ -14,16 +16,29 @@ NAMES = (
 )
 
 
-def test_it_fits_in_25_megabytes_and_has_its_card():
+def test_it_fits_in_50_megabytes_and_has_its_card():
     folder = resources.files("qhg.pretrained")
-    assert len((folder / "zh.keras").read_bytes()) <= 25_000_000
+    assert sum(len(each.read_bytes()) for each in folder.iterdir() if each.is_file()) <= 50_000_000
     assert "no licence" in (folder / "MODEL_CARD.md").read_text("utf-8")
 
 
 def test_styles(bundled, articles):
-    assert sorted(bundled.vocabulary.style_names) == ["community", "editor", "statement"]
-    assert bundled.generate(articles) == bundled.generate(articles, style="editor")
+    assert sorted(bundled.vocabulary.style_names) == [
+        "community",
+        "editor",
+        "question",
+        "statement",
+    ]
+    assert bundled.generate(articles) == bundled.generate(articles, style="question")
     assert not any("？" in text for text in bundled.generate(articles, style="statement"))
+
+
+def test_five_candidates_ask_at_least_three_questions_and_have_a_confidence(bundled, articles):
+    for found in bundled.candidates(articles[:3], 5):
+        assert len({last_clause(each.text) for each in found}) >= 3
+        assert len({question_type(each.words) for each in found}) >= 2
+        confidences = [each.confidence for each in found]
+        assert confidences == sorted(confidences, reverse=True) and 0 < confidences[-1] < 1
 
 
 def test_headlines_name_their_articles_subject(bundled, articles):

@@ -21,7 +21,7 @@ STORIES = {
     "NASA delays Dr. Lee's $1.5 million launch": "The launch costs $1.5 million. On Monday NASA "
     "told Dr. Lee's team that it must wait.",
     "iPhone sales fall 3% in the U.S.": "Shops in the U.S. sold 3% fewer of the iPhone. Its sales "
-    "may fall again.",
+    "fall each spring.",
     "Mayor says “no” to tolls, for now": 'The mayor said "no" to tolls. Drivers cheered.',
 }
 

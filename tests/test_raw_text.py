@@ -1,6 +1,5 @@
 """The habits of a Keras user: raw text, weights, stock callbacks, scores and the summary."""
 
-import dataclasses
 import functools
 import io
 import json
@@ -15,12 +14,10 @@ import tensorflow as tf
 from numpy.testing import assert_allclose, assert_equal
 
 import qhg
-from qhg.text.characters import SPECIAL
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 SIZES = {"embedding_dim": 6, "hidden_dim": 4, "dropout": 0, "max_words": 24}
-READER = {"layers": 1, "width": 4, "heads": 1, "inner": 4}
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +39,8 @@ def tiny(vocabulary):
 
 
 @pytest.fixture(scope="module")
-def with_reader(vocabulary):
-    known = dataclasses.replace(vocabulary, characters=SPECIAL + "青河地铁")
-    model = qhg.DASeq2Seq(known, copy=True, traits=False, reader_sizes=READER, **SIZES)
-    for weight in model.reader.weights:
-        weight.assign(np.random.default_rng(0).normal(size=weight.shape))
-    return model
+def copier(vocabulary):
+    return qhg.DASeq2Seq(vocabulary, copy=True, traits=False, **SIZES)
 
 
 def batched(*columns):
@@ -120,10 +113,10 @@ def test_text_is_read_as_prepare_reads_it(corpus):
     assert_equal(*(list(each.as_numpy_iterator()) for each in (ours, corpus.dataset("train", 7))))
 
 
-def test_a_weight_multiplies_every_term_of_a_pairs_loss(with_reader, text):
+def test_a_weight_multiplies_every_term_of_a_pairs_loss(copier, text):
     def total(rows, weights=None, **given):
-        batch = with_reader.preprocessor(*([column[r] for r in rows] for column in text), weights)
-        loss = with_reader.compute_loss(batch, y_pred=with_reader(batch), **given)
+        batch = copier.preprocessor(*([column[r] for r in rows] for column in text), weights)
+        loss = copier.compute_loss(batch, y_pred=copier(batch), **given)
         return loss * np.count_nonzero(batch["headline"])
 
     wanted = 2 * total([0]) + 0.5 * total([2])
@@ -150,11 +143,11 @@ def test_a_pair_of_weight_zero_teaches_nothing_and_is_not_measured(tiny, text):
     assert_allclose(measure(batched(*text, weights))["perplexity"], wanted, rtol=1e-5)
 
 
-def test_fixed_shapes_change_no_probability(with_reader, text):
-    plain, padded = (with_reader.preprocessor(*text, fixed_shapes=each) for each in (False, True))
+def test_fixed_shapes_change_no_probability(copier, text):
+    plain, padded = (copier.preprocessor(*text, fixed_shapes=each) for each in (False, True))
     assert padded["headline"].shape == padded["article"].shape == (6, 32)
-    found = with_reader(padded)["log_likelihood"][:, : plain["headline"].shape[1]]
-    assert_allclose(found, with_reader(plain)["log_likelihood"], atol=1e-5)
+    found = copier(padded)["log_likelihood"][:, : plain["headline"].shape[1]]
+    assert_allclose(found, copier(plain)["log_likelihood"], atol=1e-5)
 
 
 A, H = "青河地铁下月起延长运营时间。", "地铁为何延长运营？"
@@ -229,15 +222,13 @@ def test_fitting_several_models_raises_no_retracing_warning(vocabulary, text, ca
     assert "retracing" not in caplog.text
 
 
-def test_fine_tuning_a_loaded_model_leaves_its_reader_alone(with_reader, text, tmp_path):
-    with_reader.save(tmp_path / "m.keras")
+def test_fine_tuning_a_loaded_model_on_text(copier, text, tmp_path):
+    copier.save(tmp_path / "m.keras")
     model = qhg.load(tmp_path / "m.keras").for_corpus(qhg.build_vocabulary(*text, style="ours"))
-    model.trainable = True
     model.compile(optimizer=keras.optimizers.AdamW(0.02), run_eagerly=True)
     model.fit([A[-5:] * 2], [H], verbose=0)
     assert model.vocabulary.default_style == "ours"
-    assert not np.allclose(model.encoder.weights[0], with_reader.encoder.weights[0])
-    assert_equal(model.reader.get_weights(), with_reader.reader.get_weights())
+    assert not np.allclose(model.encoder.weights[0], copier.encoder.weights[0])
 
 
 def test_predict_answers_in_input_order(copy_model, pairs):
@@ -262,9 +253,9 @@ def test_score_ranks_an_articles_own_headline_first(copy_model, text):
     assert [copy_model.score(each, headlines).argmax() for each in articles] == [*range(6)]
 
 
-def test_a_given_headline_is_explained_and_what_it_invents_is_marked(with_reader):
+def test_a_given_headline_is_explained_and_what_it_invents_is_marked(copier):
     draft = "远山地铁为何延长3小时？"
-    explanation = with_reader.explain(A, headline=draft)
+    explanation = copier.explain(A, headline=draft)
     assert explanation.headline == "".join(each.word for each in explanation.words) == draft
     assert {"远山", "3"} <= {each.word for each in explanation.words if each.unsupported}
     copied = [each for each in explanation.words if each.source]
@@ -273,10 +264,8 @@ def test_a_given_headline_is_explained_and_what_it_invents_is_marked(with_reader
 
 
 @pytest.mark.parametrize("kind", ["DASeq2Seq", "ABS", "Distraction", "FlatSeq2Seq"])
-def test_the_summary_shows_the_shapes_that_layers_return(kind, with_reader, vocabulary):
-    model = (
-        with_reader if kind == "DASeq2Seq" else getattr(qhg.baselines, kind)(vocabulary, **SIZES)
-    )
+def test_the_summary_shows_the_shapes_that_layers_return(kind, copier, vocabulary):
+    model = copier if kind == "DASeq2Seq" else getattr(qhg.baselines, kind)(vocabulary, **SIZES)
     assert isinstance(model, qhg.HeadlineModel)
     shown = io.StringIO()
     model.summary(print_fn=lambda text: shown.write(text), line_length=120)
@@ -298,6 +287,6 @@ def test_the_summary_shows_the_shapes_that_layers_return(kind, with_reader, voca
         assert any(shape.is_compatible_with(each.shape) for each in keras.tree.flatten(outputs))
 
 
-def test_a_stored_model_loses_the_name_that_keras_made_up(with_reader):
+def test_a_stored_model_loses_the_name_that_keras_made_up(copier):
     for stored, name in ("da_seq2_seq_3", "daseq2seq"), ("desk_2", "desk_2"):
-        assert qhg.DASeq2Seq.from_config(with_reader.get_config() | {"name": stored}).name == name
+        assert qhg.DASeq2Seq.from_config(copier.get_config() | {"name": stored}).name == name

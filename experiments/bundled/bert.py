@@ -1,4 +1,4 @@
-"""The teacher's first weights: those of bert-base-chinese, for our characters and places."""
+"""The lower layers of bert-base-chinese, rounded so that they fit in the package."""
 
 import os
 import unicodedata
@@ -7,34 +7,32 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from experiments.bundled.network import Parameters
-from experiments.bundled.rows import STARTS
-from qhg.text.characters import ARTICLE_CHARACTERS, END, HEADLINE_CHARACTERS, PAD, START
+from qhg.decoding.bert import END, MAX_CHARACTERS, START, UNKNOWN
 
 NAME = "google-bert/bert-base-chinese"
 
+# Each further layer makes a better critic. These are as many as fit, at about 5 bits a weight.
+_LAYERS = 8
+_STEP_SHARE = 1 / 8
 _DENSE = {
-    "query": "attention.self.query",
-    "key": "attention.self.key",
-    "value": "attention.self.value",
-    "attention": "attention.output.dense",
-    "inner": "intermediate.dense",
-    "outer": "output.dense",
+    "heads": ["attention.self.query", "attention.self.key", "attention.self.value"],
+    "attention": ["attention.output.dense"],
+    "inner": ["intermediate.dense"],
+    "outer": ["output.dense"],
 }
 _NORMS = {"attention": "attention.output.LayerNorm", "outer": "output.LayerNorm"}
-# BERT has no piece for these, so each starts from its nearest.
+# BERT has no piece for these, so each takes its nearest.
 _PIECES = {
-    PAD: "[PAD]",
+    UNKNOWN: "[UNK]",
+    START: "[CLS]",
     END: "[SEP]",
-    "\n": "[SEP]",
     " ": "[unused1]",
-    **dict.fromkeys([START, *STARTS.values()], "[CLS]"),
     **dict(zip("“”‘’—–…", "「」『』--.", strict=True)),
 }
 
 
-def load(name: str, characters: str, verdicts: int) -> Parameters:
-    """`name` is a folder, or a model on Hugging Face."""
+def weights_for(characters: str, name: str = NAME) -> dict[str, np.ndarray]:
+    """What `qhg.decoding.critic.read_bert` reads. `name` is a folder, or on Hugging Face."""
     if not os.path.isdir(name):
         import huggingface_hub
 
@@ -42,49 +40,39 @@ def load(name: str, characters: str, verdicts: int) -> Parameters:
             name, allow_patterns=["model.safetensors", "vocab.txt"]
         )
     stored = safetensors.numpy.load_file(Path(name, "model.safetensors"))
-    listed = Path(name, "vocab.txt").read_text("utf-8").split("\n")
-    ids = {piece: number for number, piece in enumerate(listed)}
-    rows = [_nearest(character, ids) for character in characters]
-
-    def dense(ours: str, theirs: str) -> dict[str, np.ndarray]:
-        kernel, bias = stored[f"{theirs}.weight"].T, stored[f"{theirs}.bias"]
-        return {f"{ours}_kernel": kernel, f"{ours}_bias": bias}
-
-    def norm(ours: str, theirs: str) -> dict[str, np.ndarray]:
-        return {
-            f"{ours}_scale": stored[f"{theirs}.gamma"],
-            f"{ours}_shift": stored[f"{theirs}.beta"],
-        }
-
-    layers = [
-        {
-            key: weight
-            for read, names in ((dense, _DENSE), (norm, _NORMS))
-            for ours, theirs in names.items()
-            for key, weight in read(ours, f"bert.encoder.layer.{number}.{theirs}").items()
-        }
-        for number in range(sum(key.endswith("query.bias") for key in stored))
-    ]
+    pieces = Path(name, "vocab.txt").read_text("utf-8").split("\n")
+    ids = {piece: number for number, piece in enumerate(pieces)}
+    rows = {each: row for each in UNKNOWN + START + END + characters if (row := _row(each, ids))}
     words, places, segments = (
         stored[f"bert.embeddings.{kind}_embeddings.weight"]
         for kind in ("word", "position", "token_type")
     )
-    segment = np.repeat([0, 1], [ARTICLE_CHARACTERS, HEADLINE_CHARACTERS])
-    ends = {
-        "character_table": words[rows],
-        "character_bias": stored["cls.predictions.bias"][rows],
-        "position_table": places[: len(segment)] + segments[segment],
-        "verdict_kernel": np.zeros((2 * words.shape[1], verdicts), np.float32),
-        "verdict_bias": np.zeros(verdicts, np.float32),
-        **norm("embedding", "bert.embeddings.LayerNorm"),
-        **dense("transform", "cls.predictions.transform.dense"),
-        **norm("transform", "cls.predictions.transform.LayerNorm"),
+    weights = {
+        "listed": np.array("".join(rows)),
+        "positions": places[: MAX_CHARACTERS + 2] + segments[0],
+        **_rounded("characters", words[list(rows.values())]),
     }
-    stacked = {key: np.stack([layer[key] for layer in layers]) for key in layers[0]}
-    return {"ends": ends, "layers": stacked}
+    norms = {"embedding": "bert.embeddings.LayerNorm"}
+    for layer in range(_LAYERS):
+        prefix = f"bert.encoder.layer.{layer}."
+        norms |= {f"{layer}.{ours}": prefix + theirs for ours, theirs in _NORMS.items()}
+        for ours, theirs in _DENSE.items():
+            kernel = np.hstack([stored[f"{prefix}{each}.weight"].T for each in theirs])
+            weights |= _rounded(f"{layer}.{ours}.kernel", kernel)
+            weights[f"{layer}.{ours}.bias"] = np.hstack(
+                [stored[f"{prefix}{e}.bias"] for e in theirs]
+            )
+    for ours, theirs in norms.items():
+        weights[f"{ours}.scale"] = stored[f"{theirs}.gamma"]
+        weights[f"{ours}.shift"] = stored[f"{theirs}.beta"]
+    return weights
 
 
-def _nearest(character: str, ids: dict[str, int]) -> int:
+def _rounded(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
+    step = np.maximum(_STEP_SHARE * matrix.std(axis=0), np.abs(matrix).max(axis=0) / 127)
+    return {name: np.round(matrix / step).astype(np.int8), f"{name}.step": step}
+
+
+def _row(character: str, ids: dict[str, int]) -> int | None:
     plain = unicodedata.normalize("NFKD", character)[0].lower()
-    spellings = (_PIECES.get(character, character), plain, "[UNK]")
-    return next(ids[each] for each in spellings if each in ids)
+    return ids.get(_PIECES.get(character, character), ids.get(plain))

@@ -4,12 +4,9 @@ import dataclasses
 import gzip
 import json
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import joblib
-import more_itertools
 
 QUESTION = "question"
 # An article's opening names it in every file, however much of the rest a file keeps.
@@ -78,14 +75,3 @@ def _stories(corpus_dir: Path) -> list[Story]:
         for story in written_stories(corpus_dir, split):
             del stories[story.key]
     return list(stories.values())
-
-
-def map_in_parallel(function: Callable[..., Any], items: Sequence[Any], *shared: Any) -> list[Any]:
-    """`function(item, *shared)` for each item, on every core."""
-    chunks = more_itertools.divide(2 * joblib.cpu_count(), items)
-    tasks = (joblib.delayed(_map)(function, list(chunk), shared) for chunk in chunks)
-    return list(more_itertools.flatten(joblib.Parallel(n_jobs=-1)(tasks)))
-
-
-def _map(function: Callable[..., Any], items: list[Any], shared: tuple) -> list[Any]:
-    return [function(item, *shared) for item in items]

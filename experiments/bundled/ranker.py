@@ -1,4 +1,4 @@
-"""The last stage: fits the ranker's weights."""
+"""Fits the ranker's weights."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,10 +15,12 @@ from sklearn.preprocessing import StandardScaler
 import qhg
 from experiments.bundled import corpus
 from qhg.decoding.article import Article
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE
 from qhg.decoding.candidate import character_pairs, similarity
+from qhg.decoding.controls import DEFAULT_BATCH_SIZE
+from qhg.decoding.critic import BERT_FEATURES
 
 VERDICTS_FILE = Path(__file__).parent.parent / "results" / "ranker_verdicts.csv.gz"
+FIGURES_FILE = VERDICTS_FILE.with_name("ranker.json")
 
 _REGULARIZATION = 0.02
 _FOLDS = 5
@@ -33,11 +35,11 @@ def pools_of(model: qhg.DASeq2Seq, texts: Sequence[str], style: str) -> list[lis
     return [pools[row] for row in range(len(texts))]
 
 
-def fit_to_verdicts(with_critic: bool) -> tuple[dict[str, Any], dict[str, float]]:
+def fit_to_verdicts(with_bert: bool) -> tuple[dict[str, Any], dict[str, float]]:
     """A logistic regression for "good", and its cross-validated figures."""
     table = pandas.read_csv(VERDICTS_FILE).fillna(0)
     features = table.drop(columns=["article", "verdict"])
-    features = features.loc[:, with_critic | ~features.columns.str.startswith("critic")]
+    features = features.loc[:, with_bert | ~features.columns.isin(BERT_FEATURES)]
     good = table.verdict == "good"
     model = make_pipeline(StandardScaler(), LogisticRegression(C=_REGULARIZATION, max_iter=1000))
     table["chance"] = cross_val_predict(
@@ -76,7 +78,9 @@ def fit_to_references(
     ).fillna(0)
     features = table.drop(columns="article") - table.groupby("article").transform("mean")
     overlap = features.pop("overlap")
-    _, for_overlap = _unscaled(make_pipeline(StandardScaler(), Ridge(_RIDGE)).fit(features, overlap))
+    _, for_overlap = _unscaled(
+        make_pipeline(StandardScaler(), Ridge(_RIDGE)).fit(features, overlap)
+    )
     halves = pandas.DataFrame([for_good, for_overlap], columns=features.columns).fillna(0).T
     return (halves / (features @ halves).std()).sum(axis=1).round(5).to_dict()
 

@@ -19,6 +19,8 @@ from experiments.blind_reading.sheet import Written, write_sheet
 from experiments.blind_reading.verdicts import read_verdicts
 from experiments.bundled import corpus
 from experiments.bundled.ranker import VERDICTS_FILE, pools_of
+from qhg.decoding.critic import BERT_FEATURES
+from qhg.decoding.ranking import Ranker
 from qhg.files import write_json
 
 _CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "sheet: see `experiments.train_bundled`.")
@@ -34,7 +36,9 @@ def sheet(directory: Path) -> None:
     stories = corpus.held_out_stories(Path(_CORPUS_DIR.value))
     articles = [story.article for story in stories[:: len(stories) // _ARTICLES.value or 1]]
     articles = articles[: _ARTICLES.value]
-    pools = pools_of(qhg.load(_MODEL_DIR.value), articles, corpus.QUESTION)
+    model = qhg.load(_MODEL_DIR.value)
+    model.writer.ranker = Ranker(0, dict.fromkeys(BERT_FEATURES, 0))  # So that all are measured.
+    pools = pools_of(model, articles, corpus.QUESTION)
     written = [Written([each.text for each in pool]) for pool in pools]
     write_sheet(articles, {"model": written}, directory, _PARTS.value)
     write_json(directory / _FEATURES_FILE, [{c.text: c.features for c in pool} for pool in pools])

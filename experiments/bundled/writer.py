@@ -1,119 +1,103 @@
-"""The second stage: DASeq2Seq learns to write, on top of the reader."""
+"""Trains the bundled DASeq2Seq: on published headlines, and then on the written questions."""
 
 import dataclasses
+import itertools
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import keras
-import numpy as np
-from keras import ops
+import joblib
 
 import qhg
-from experiments.bundled import network, pairs
-from experiments.bundled.pairs import HEADLINES
-from qhg.data.encoding import Example
-from qhg.layers.common import Tensor
-from qhg.layers.transformer import HEAD_DIM
-from qhg.text.characters import code_points, id_table
+from experiments.bundled import corpus, inner_questions
+from experiments.bundled.corpus import QUESTION, Story
+from qhg.data import word_vectors
+from qhg.data.corpus import MANIFEST
 
-SIZES: dict[str, Any] = {"embedding_dim": 256, "hidden_dim": 256, "output_size": 5000}
+WORDS_READ = 512
 
-_EPOCHS = 6
-_DROPOUT = 0.15
-_LEARNING_RATE = 0.0015
-_WARM_UP_SHARE = 0.03
-_EMBEDDING_SPREAD = 0.1
+SIZES: dict[str, Any] = {"embedding_dim": 160, "hidden_dim": 128, "output_size": 4000}
+PUBLISHED: list[dict[str, Any]] = [
+    {"epochs": 2, "max_words": 220, "learning_rate": 0.002, "style_weights": "editor=1.5"},
+    # Long reads often come to their point late, so the model learns to read further.
+    {
+        "epochs": 1,
+        "max_words": WORDS_READ,
+        "learning_rate": 0.0004,
+        "style_weights": "community=0.25,statement=0.03,inner_question=0.1",
+    },
+]
+# The published styles stay in the mix, so that they are not forgotten.
+WRITTEN: list[dict[str, Any]] = [
+    {
+        "epochs": 3,
+        "learning_rate": 0.0012,
+        "style_weights": "editor=0.5,community=0.25,statement=0.2",
+    },
+    {
+        "epochs": 1,
+        "learning_rate": 0.0003,
+        "style_weights": "question=0.35,editor=0.5,community=0.12,statement=0.05",
+    },
+]
+_KEPT_BESIDE_WRITTEN = {"editor": 12_000, "community": 12_000, "statement": 6000}
+# The questions' writer saw less than this of each article.
+_OPENING_CHARACTERS = 420
 
-
-class _SharedEncoder(qhg.DASeq2Seq):
-    """Rows come in runs that share an article, which is encoded once for them all."""
-
-    def _encode(self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False) -> tuple:
-        firsts = {name: values[::HEADLINES] for name, values in batch.items()}
-        encoded, *rest = super()._encode(firsts, vectors[::HEADLINES], training)
-        del encoded["reading"]
-        return keras.tree.map_structure(lambda x: ops.repeat(x, HEADLINES, 0), (encoded, *rest))
-
-
-class _Batches(keras.utils.PyDataset):
-    def __init__(self, arrays: Example, articles: int) -> None:
-        super().__init__(workers=2)
-        self._arrays, self._articles = arrays, articles
-        self._random = np.random.default_rng(0)
-        self.on_epoch_end()
-
-    def __len__(self) -> int:
-        return len(self._order) // self._articles
-
-    def __getitem__(self, index: int) -> tuple[Example]:
-        rows = self._order[index * self._articles :][: self._articles]
-        batch = {
-            name: values[rows].reshape(-1, *values.shape[2:])
-            if name.startswith(("headline", "style"))
-            else values[rows].repeat(HEADLINES, axis=0)
-            for name, values in self._arrays.items()
-        }
-        room = np.zeros((len(rows) * HEADLINES, pairs.MAX_SENTENCES), np.int8)
-        return (batch | {"sentence_room": room},)
-
-    def on_epoch_end(self) -> None:
-        self._order = self._random.permutation(len(self._arrays["article"]))
+Row = dict[str, str]
 
 
-def train(pairs_file: Path, reader_file: Path, target: Path, batch_size: int = 128) -> None:
-    """An epoch that ends is kept beside `target`, and a stopped run goes on from it."""
-    vocabulary, training, dev = pairs.load(pairs_file)
-    reader, characters = network.load(reader_file)
-    layers, width, joined_heads = reader["layers"]["query_kernel"].shape
-    inner = reader["layers"]["inner_bias"].shape[1]
-    keras.utils.set_random_seed(0)
-    model = _SharedEncoder(
-        dataclasses.replace(vocabulary, characters=characters),
-        copy=True,
-        question_types=True,
-        reader_sizes={
-            "layers": layers,
-            "width": width,
-            "heads": joined_heads // HEAD_DIM,
-            "inner": inner,
-        },
-        max_words=pairs.MAX_WORDS,
-        dropout=_DROPOUT,
-        **SIZES,
+def train(corpus_dir: Path, work: Path) -> qhg.DASeq2Seq:
+    stories = corpus.training_stories(corpus_dir)
+    rows = [_row(story.article, story.published, story.kind) for story in stories]
+    mined = inner_questions.inner_question_pairs(story.article for story in stories)
+    published = _prepared(
+        work / "published", itertools.chain(rows, mined), corpus_dir / "dev.jsonl.gz"
     )
-    _start_from(reader, model)
+    if not (vectors := work / "word2vec.bin").exists():
+        trained = word_vectors.train_word2vec(
+            published, SIZES["embedding_dim"], workers=joblib.cpu_count()
+        )
+        word_vectors.save_word_vectors(trained, vectors)
+    start = SIZES | {"embeddings": str(vectors), "question_types": True}
+    model = _in_stages(published, PUBLISHED, start, batch_size=64)
 
-    batches = _Batches(training, batch_size)
-    warm_up = round(_WARM_UP_SHARE * _EPOCHS * len(batches))
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0, _EPOCHS * len(batches) - warm_up, 0.01, "rate", _LEARNING_RATE, warm_up
+    # That style is there to teach the others, and is not one to offer users.
+    styles = [style for style in model.vocabulary.styles if style.name != inner_questions.STYLE]
+    model.with_vocabulary(dataclasses.replace(model.vocabulary, styles=styles)).save(
+        first := work / "published.keras"
     )
-    model.compile(optimizer=keras.optimizers.Adam(rate, beta_2=0.98, global_clipnorm=1.0))
-    model.optimizer.build(model.trainable_variables)
-    model.fit(
-        batches,
-        validation_data=_Batches(dev, batch_size),
-        epochs=_EPOCHS,
-        callbacks=[keras.callbacks.BackupAndRestore(target.with_suffix(".backup"))],
-        shuffle=False,
-        verbose=2,
+    dev = _written_rows(corpus.written_stories(corpus_dir, "dev"))
+    written = _prepared(work / "written", _written_rows(stories), dev)
+    model = _in_stages(written, WRITTEN, {"init_from": str(first)}, batch_size=32, max_words=200)
+    return model.with_vocabulary(dataclasses.replace(model.vocabulary, default_style=QUESTION))
+
+
+def _in_stages(
+    data: qhg.Corpus, stages: Sequence[dict[str, Any]], start: dict[str, Any], **shared: Any
+) -> qhg.DASeq2Seq:
+    for number, settings in enumerate(stages, start=1):
+        directory = Path(f"{data.directory}-{number}")
+        model = qhg.train(data, directory, **start, **shared, **settings)
+        start = {"init_from": str(directory)}
+    return model
+
+
+def _prepared(directory: Path, rows: Iterable[Row], dev: Any) -> qhg.Corpus:
+    if (directory / MANIFEST).exists():
+        return qhg.Corpus.load(directory)
+    return qhg.prepare(
+        rows, dev=dev, output_dir=directory, vocabulary_size=40_000, max_headline_words=32
     )
-    plain = qhg.DASeq2Seq.from_config(model.get_config() | {"name": "daseq2seq"})
-    plain.set_weights(model.get_weights())
-    plain.save(target)
 
 
-def _start_from(reader: network.Parameters, model: qhg.DASeq2Seq) -> None:
-    """Gives the model its reader, and starts each word as the mean of its characters."""
-    assert model.reader
-    for weight in model.reader.ends.weights:
-        weight.assign(reader["ends"][weight.name])
-    for number, block in enumerate(model.reader.blocks):
-        for weight in block.weights:
-            weight.assign(reader["layers"][weight.name][number])
-    table, ids = reader["ends"]["character_table"], id_table(model.vocabulary.characters)
-    spelled = (ids.take(code_points(word), mode="clip") for word in model.vocabulary.words)
-    vectors = np.array([table[each].mean(axis=0) for each in spelled])
-    vectors -= vectors.mean(axis=0)
-    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -model.embedding_dim :]
-    model.embedding.table.assign(_EMBEDDING_SPREAD * vectors @ axes / (vectors @ axes).std())
+def _written_rows(stories: Sequence[Story]) -> list[Row]:
+    chosen = [(story, story.written, QUESTION) for story in stories if story.written]
+    for kind, most in _KEPT_BESIDE_WRITTEN.items():
+        others = (story for story in stories if story.kind == kind and not story.written)
+        chosen += [(story, story.published, kind) for story in itertools.islice(others, most)]
+    return [_row(story.article[:_OPENING_CHARACTERS], *rest) for story, *rest in chosen]
+
+
+def _row(article: str, headline: str, kind: str) -> Row:
+    return {"article": article, "headline": headline, "kind": kind}

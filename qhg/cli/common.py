@@ -87,8 +87,8 @@ def add_writing_flags(flags: FlagValues) -> None:
         "style",
         str,
         None,
-        "editor, community, statement, or a label that you trained. "
-        "By default a record's own `kind`, or else the model's default (bundled: editor).",
+        "question, editor, community, statement, or a label that you trained. "
+        "By default a record's own `kind`, or else the model's default (bundled: question).",
     )
     add(flags, "prefix", str, "", "The headline's opening, such as 为什么.")
     add(flags, "must_include", list, [], "Words that the headline must hold; commas part them.")

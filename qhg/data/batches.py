@@ -12,7 +12,6 @@ from qhg.data.encoding import Example, ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.data.shards import Shards
 from qhg.errors import InputError
-from qhg.text.characters import ARTICLE_CHARACTERS
 from qhg.text.vocabulary import EOS_ID
 
 _SENTENCE_BUCKETS = (3, 5, 8, 12, 18, 27, 40, 60, 90)
@@ -70,7 +69,7 @@ class Batches:
         if not self._quotas:
             raise InputError("The style weights leave no pairs.")
         self._buckets = np.digitize(self._index["sentences"], _SENTENCE_BUCKETS)
-        lengths = ("words", "sentences", "steps", "characters")
+        lengths = ("words", "sentences", "steps")
         self._most = {name: int(self._index[name].max()) for name in lengths}
 
     @property
@@ -176,7 +175,7 @@ def rounded_up(batch: Example) -> Example:
         "steps": batch["headline"].shape[1],
     }
     sizes = {name: max(2 ** math.ceil(math.log2(n)), _LEAST_LENGTH) for name, n in lengths.items()}
-    return _padded(batch, len(batch["article"]), sizes | {"characters": ARTICLE_CHARACTERS})
+    return _padded(batch, len(batch["article"]), sizes)
 
 
 def _padded(batch: Example, rows: int, sizes: Mapping[str, int]) -> Example:
@@ -184,7 +183,6 @@ def _padded(batch: Example, rows: int, sizes: Mapping[str, int]) -> Example:
     padded = {"sentence_room": np.zeros((rows, sizes["sentences"]), np.int8)}
     for name, values in batch.items():
         width = sizes["words"] if name.startswith("article") else sizes["steps"]
-        width = sizes["characters"] if name.startswith("character") else width
         shape = (rows, *values.shape[1:]) if name == "headline_traits" else (rows, width)
         padded[name] = np.zeros(shape[: values.ndim], values.dtype)
         padded[name][tuple(map(slice, values.shape))] = values

@@ -8,8 +8,6 @@ Axes: `words` runs over an article, markers included; `steps` over a headline an
 | `article_slots` | words | 1 + the first position of the same spelling; 0 for a marker |
 | `article_counts` | words | how often that spelling occurs in the whole article |
 | `article_classes` | words | its `WordClass` |
-| `characters` | length | only for a model with a `CharacterReader`: the opening's code points |
-| `character_words` | length | 1 + the position of each character's word |
 | `style` | | the style's id |
 | `headline` | steps | vocabulary ids |
 | `headline_slots` | steps | the word's slot in the article; 0 where the article lacks it |
@@ -27,7 +25,6 @@ import numpy as np
 from qhg.data.pairs import Pair
 from qhg.data.traits import Traits
 from qhg.errors import InputError
-from qhg.text.characters import code_points, spell
 from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, Vocabulary
 
 Example = dict[str, np.ndarray]
@@ -87,9 +84,6 @@ class ExampleEncoder:
             "article_classes": np.array([self._class_of(word) for word in window], np.int8),
             "style": np.array(self.vocabulary.style_id(style), np.int32),
         }
-        if self.vocabulary.characters:
-            text, owners = spell(window, self.vocabulary.text)
-            example |= {"characters": code_points(text), "character_words": owners}
         return example, slots
 
     def batch(self, examples: Sequence[Example]) -> Example:

@@ -23,12 +23,10 @@ FORMAT_VERSION = 2
 _PAIRS_PER_SHARD = 20_000
 _INDEX_FILE = "index.npy"
 _ROW = np.dtype(
-    [("offset", "<i8")]
-    + [(name, "<i4") for name in ("words", "steps", "characters", "sentences", "style")]
+    [("offset", "<i8"), ("words", "<i4"), ("steps", "<i4"), ("sentences", "<i4"), ("style", "<i4")]
 )
 _BY_WORD = ("article", "article_slots", "article_counts", "article_classes")
 _BY_STEP = ("headline", "headline_slots")
-_BY_CHARACTER = ("characters", "character_words")
 
 
 class Shards:
@@ -66,13 +64,12 @@ class Shards:
         return cls(directory)
 
     def __getitem__(self, row: int) -> Example:
-        offset, words, steps, characters, _, style = self.index[row].tolist()
+        offset, words, steps, _, style = self.index[row].tolist()
         sizes = [words] * len(_BY_WORD) + [steps] * len(_BY_STEP)
-        sizes += [characters] * len(_BY_CHARACTER) * bool(characters)
         path = _shard_path(self._directory, row // _PAIRS_PER_SHARD)
         record = np.fromfile(path, "<i4", sum(sizes) + len(Traits._fields), offset=offset)
         *parts, traits = np.split(record, np.cumsum(sizes))
-        example = dict(zip(_BY_WORD + _BY_STEP + _BY_CHARACTER, parts, strict=False))
+        example = dict(zip(_BY_WORD + _BY_STEP, parts, strict=True))
         return example | {
             "article_classes": example["article_classes"].astype(np.int8),
             "style": np.array(style, np.int32),
@@ -92,10 +89,8 @@ def _write(directory: Path, examples: Iterable[Example]) -> None:
             for example in chunk:
                 article, steps = example["article"], len(example["headline"])
                 sentences = np.count_nonzero(article == EOS_ID)
-                lengths = len(article), steps, len(example.get("characters", ()))
-                rows.append((shard.tell(), *lengths, sentences, example["style"]))
-                names = _BY_WORD + _BY_STEP + _BY_CHARACTER
-                parts = [example[name] for name in names if name in example]
+                rows.append((shard.tell(), len(article), steps, sentences, example["style"]))
+                parts = [example[name] for name in _BY_WORD + _BY_STEP]
                 traits = example["headline_traits"].view(np.int32)
                 shard.write(np.concatenate([*parts, traits], dtype="<i4").tobytes())
             shard.flush()

@@ -1,7 +1,7 @@
 """What each of an article's searches asks the model for."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qhg.data.traits import Traits
 from qhg.text.question_words import QUESTION_TYPES
@@ -14,12 +14,14 @@ _OTHER_LENGTHS = (0.7, 0.85, 1.15)
 
 
 class SearchConfig(NamedTuple):
-    """Attributes:
-    length: a multiple of the style's mean length.
-    question_type: see `Traits`.
-    opening: n > 0 starts with the n-th likeliest word after the best one.
+    """See `Traits`.
+
+    Attributes:
+        length: a multiple of the style's mean length.
+        opening: n > 0 starts with the n-th likeliest word after the best one.
     """
 
+    cohesion: float = _COHESION
     length: float = 1.0
     question_type: float = math.nan
     opening: int = 0
@@ -29,12 +31,17 @@ class SearchConfig(NamedTuple):
         wanted = max(self.length * style.mean_characters, min_characters / 0.85)
         characters = min(wanted, 0.85 * max_characters)
         ends, asked = (1.0, self.question_type) if style.asks_question else (math.nan, math.nan)
-        return Traits(_SUPPORT, _COHESION, _STOCK_COUNT, ends, characters, asked)
+        return Traits(_SUPPORT, self.cohesion, _STOCK_COUNT, ends, characters, asked)
 
 
-def varied_configs(by_type: bool) -> list[SearchConfig]:
-    """A plain search, then one for each common type of question or else for other lengths."""
-    if by_type:
-        types = map(QUESTION_TYPES.index, _COMMON_TYPES)
-        return [SearchConfig(), *(SearchConfig(question_type=each) for each in types)]
-    return [SearchConfig(), *map(SearchConfig, _OTHER_LENGTHS)]
+def search_configs(model: Any, style: Style) -> list[SearchConfig]:
+    """The plain search, then those that give the ranker more to choose from."""
+    lengths = [SearchConfig(length=each) for each in _OTHER_LENGTHS]
+    if not (getattr(model, "question_types", False) and style.asks_question):
+        return [SearchConfig(), *lengths]
+    types = [math.nan, *map(QUESTION_TYPES.index, _COMMON_TYPES)]
+    if style.name in (model.ranker or {}).get("styles", ()):
+        return [*(SearchConfig(question_type=each) for each in types), *lengths]
+    # Published headlines must be held to the article's phrases. Written questions keep to them
+    # anyway, and asking for more makes the model copy whole clauses that ask nothing.
+    return [SearchConfig(cohesion=math.nan, question_type=each) for each in types]

@@ -34,11 +34,11 @@ class PatternFinder:
 
         def fit(at: int, place: int) -> float:
             near = (step for step in (-3, -2, -1, 1, 2, 3) if 0 < at + step < len(words))
-            return sum(
-                1 / abs(step)
-                for step in near
-                if words[at + step] in self._words[max(place + 2 * min(step, 0), 0) :][: 2 * abs(step) + 1]
-            )
+            return sum(1 / abs(step) for step in near if words[at + step] in around(place, step))
+
+        def around(place: int, step: int) -> Sequence[str]:
+            first, last = sorted((place, place + 2 * step))
+            return self._words[max(first, 0) : last + 1]
 
         return [None] + [
             max(self._places.get(word, ()), key=functools.partial(fit, at), default=None)

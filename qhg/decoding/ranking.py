@@ -35,8 +35,14 @@ class Ranker:
 
     @classmethod
     def of(cls, config: Mapping[str, Any] | None) -> Self:
-        """A model's own or, for None, the one that needs no critic."""
+        """A model's own or, for None, the package's, which does without the BERT critic."""
         return cls(**(config or _packaged()))
+
+    def for_style(self, style: Style) -> Self:
+        """The BERT critic knows only short questions, so other styles are spared its time."""
+        if style.asks_question and style.name not in self.styles:
+            return self
+        return dataclasses.replace(self.of(None), styles=self.styles)
 
     def rescore(
         self, candidates: Sequence[Candidate], features: Sequence[Features], style: Style

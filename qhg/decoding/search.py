@@ -27,8 +27,7 @@ class Decodable(Protocol):
     def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[Any, Any]:
         """Reads articles. Returns a memory and a state for `traits` [batch, hypotheses, traits].
 
-        The memory is a dict. For the ranker it may hold `chances` [batch, words], that a headline
-        uses each, and a `CharacterReader`'s `reading`.
+        The memory is a dict. It may hold `chances` [batch, words]: that a headline uses each.
         """
 
     def advance(
@@ -71,8 +70,8 @@ def search(
     end_token: int,
     unknown_token: int,
     question_words: int = 0,
-) -> tuple[Hypotheses, dict[str, Any]]:
-    """Returns hypotheses [batch, searches * beams, ...], and the memory's part for the ranker."""
+) -> tuple[Hypotheses, Tensor]:
+    """Returns hypotheses [batch, searches * beams, ...], and the memory's `chances` or zeros."""
     articles, searches = tf.shape(plan.traits)[0], tf.shape(plan.traits)[1]
     rules = Rules(
         lexicon,
@@ -83,7 +82,6 @@ def search(
         question_words,
     )
     memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
-    for_ranker = {name: memory.pop(name) for name in ("chances", "reading") if name in memory}
     openings = tf.repeat(plan.openings, plan.beams)[None, :, None]
     prefix_steps = tf.reduce_sum(tf.math.cumprod(lexicon.script_forced, axis=1), axis=1)[
         :, None, None
@@ -145,7 +143,7 @@ def search(
         length_penalty=plan.length_penalty,
         tells_alive=True,
     )
-    return by_article(found), for_ranker
+    return by_article(found), memory.get("chances", tf.zeros(tf.shape(batch["article"])))
 
 
 def _on_rows(wanted: Tensor, action: Callable[..., Any], given: tuple) -> Any:

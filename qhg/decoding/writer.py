@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,14 +12,13 @@ import numpy as np
 import tensorflow as tf
 
 from qhg.data.encoding import ExampleEncoder, stack_padded
-from qhg.decoding import ranking
+from qhg.decoding import critic, ranking
 from qhg.decoding.article import Article
 from qhg.decoding.beam_search import Hypotheses
 from qhg.decoding.brief import Brief
 from qhg.decoding.candidate import Candidate
-from qhg.decoding.configs import SearchConfig, varied_configs
+from qhg.decoding.configs import SearchConfig, search_configs
 from qhg.decoding.controls import MAX_CANDIDATES, MAX_CHARACTERS, Controls, check_range
-from qhg.decoding.critic import Critic
 from qhg.decoding.features import FeatureExtractor
 from qhg.decoding.lexicon import Lexicon, LexiconBuilder
 from qhg.decoding.refusals import missing_phrases
@@ -59,8 +59,7 @@ class HeadlineWriter:
         copy: bool,
     ) -> None:
         self.ranker = ranking.Ranker.of(getattr(model, "ranker", None))
-        self._critic = Critic(reader) if (reader := getattr(model, "reader", None)) else None
-        self._knows_types = getattr(model, "question_types", False)
+        self._model = model
         self._vocabulary = vocabulary
         self._max_words = max_words
         self._copy = copy
@@ -71,7 +70,7 @@ class HeadlineWriter:
             model,
             end_token=self._lexicons.entry(MARKERS[EOS_ID]),
             unknown_token=self._lexicons.entry(MARKERS[UNK_ID]),
-            question_words=vocabulary.question_size * self._knows_types,
+            question_words=vocabulary.question_size * getattr(model, "question_types", False),
         )
         self._traced: Any = None
 
@@ -140,19 +139,20 @@ class HeadlineWriter:
     def _searches(self, brief: Brief, count: int, wider: bool) -> Searches:
         controls = brief.controls
         beams, penalty = controls.beam_size, controls.length_penalty
+        configs = search_configs(self._model, brief.style)
         if wider:
             openings = range(_OPENINGS if controls.rerank else 1)
             # Different words can spell one text, so n texts need more than n hypotheses.
             beams = max(2 * beams, 4 * count // len(openings))
             keep = 1 + 2 * count // len(openings) if controls.rerank else beams
-            return Searches(tuple(SearchConfig(opening=n) for n in openings), beams, keep, penalty)
+            varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
+            return Searches(varied, beams, keep, penalty)
         if temperature := controls.sampling_temperature:
-            draws = (SearchConfig(),) * _DRAWS_FOR_A_CANDIDATE * count
+            draws = (configs[0],) * _DRAWS_FOR_A_CANDIDATE * count
             return Searches(draws, 1, 1, penalty, temperature, controls.top_p)
         if controls.rerank:
-            configs = varied_configs(self._knows_types and brief.style.asks_question)
             return Searches(tuple(configs), beams, _RANKED_OF_A_SEARCH, penalty)
-        return Searches((SearchConfig(),), beams, beams, penalty)
+        return Searches((configs[0],), beams, beams, penalty)
 
     def _search_batch(
         self, briefs: Sequence[Brief], searches: Searches, count: int
@@ -180,7 +180,7 @@ class HeadlineWriter:
         )
         examples = [self._encoder.article(b.article.sentences, b.style.name) for b in briefs]
         lexicon = Lexicon(*map(stack_padded, zip(*(arrays for arrays, _ in built), strict=True)))
-        found, for_ranker = self._run(self._encoder.batch(examples), lexicon, plan)
+        found, chances = self._run(self._encoder.batch(examples), lexicon, plan)
 
         pools = []
         for row, brief in enumerate(briefs):
@@ -191,25 +191,22 @@ class HeadlineWriter:
             # The best of many draws would hardly be random.
             pool = pool[:count] if searches.temperature else pool
             if brief.controls.rerank and pool:
-                kept = tf.nest.map_structure(lambda part, row=row: part[row, None], for_ranker)
-                pool = self._rescored(brief, pool, **kept)
+                pool = self._rescored(brief, pool, chances[row])
             pools.append(pool)
         return pools
 
-    def _rescored(
-        self, brief: Brief, pool: list[Candidate], chances: Any = ((),), reading: Any = None
-    ) -> list[Candidate]:
-        read = brief.article.window(self._max_words)
-        extract = FeatureExtractor(read, chances[0], brief.support, brief.style, self._vocabulary)
-        features = extract(pool)
-        if not brief.style.asks_question:  # A critic knows only questions.
-            return ranking.Ranker.of(None).rescore(pool, features, brief.style)
-        if self._critic:
-            judged = self._critic.features(reading, [each.text for each in pool])
-            features = [row | more for row, more in zip(features, judged, strict=True)]
-        return self.ranker.rescore(pool, features, brief.style)
+    def _rescored(self, brief: Brief, pool: list[Candidate], chances: Any) -> list[Candidate]:
+        read, style = brief.article.window(self._max_words), brief.style
+        parts = [FeatureExtractor(read, chances, brief.support, style, self._vocabulary)(pool)]
+        ranker = self.ranker.for_style(style)
+        if style.asks_question:
+            parts.append(critic.pattern_features(read, [each.words for each in pool]))
+        if ranker.weights.keys() & set(critic.BERT_FEATURES):
+            parts.append(critic.bert_features([each.text for each in pool]))
+        features = [functools.reduce(operator.or_, rows) for rows in zip(*parts, strict=True)]
+        return ranker.rescore(pool, features, style)
 
-    def _run(self, *inputs: Any) -> tuple[Hypotheses, dict[str, Any]]:
+    def _run(self, *inputs: Any) -> tuple[Hypotheses, np.ndarray]:
         if self._traced is None:
             signature = tf.nest.map_structure(
                 lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs

@@ -16,7 +16,6 @@ from qhg.layers.decoder import NO_WORD, DecoderState, VocabularyGateDecoder
 from qhg.layers.embedding import WORD_FEATURES, word_features
 from qhg.layers.encoder import HierarchicalEncoder
 from qhg.layers.manner import Manner
-from qhg.layers.reader import CharacterReader
 from qhg.layers.scan import needs_fixed_shapes
 from qhg.layers.self_attention import (
     DistributedSelfAttention,
@@ -29,9 +28,6 @@ from qhg.models.base import HeadlineModel
 from qhg.text.vocabulary import UNK_ID, Vocabulary
 
 SELF_ATTENTIONS = ("distributed", "global", None)
-
-# Brings the reader's states, which have a spread of about 1, near the size of word vectors.
-_READER_SCALE = 0.25
 
 _log = logging.getLogger(__name__)
 
@@ -61,18 +57,16 @@ class DASeq2Seq(HeadlineModel):
         salience_weight: the weight of a third loss term, for foretelling which words get copied.
 
         question_types: adds the kind of question (why, how, …) to the traits.
-        reader_sizes: those of a `CharacterReader`, whose states join the word vectors. Its weights
-            are not trained here: they come with the bundled model.
         ranker: a `Ranker`'s weights. A model that has none uses the package's.
 
-    The last seven go past the paper. By default, `styles` to `salience_weight` follow `copy`.
+    The last six go past the paper. By default, `styles` to `salience_weight` follow `copy`.
     """
 
     SETTINGS = (
         *HeadlineModel.SETTINGS,
         *"self_attention vocabulary_gate similarity score_scaling gate_loss cell".split(),
         *"copy styles traits word_features salience_weight".split(),
-        *"question_types reader_sizes ranker".split(),
+        *"question_types ranker".split(),
     )
 
     def __init__(
@@ -97,7 +91,6 @@ class DASeq2Seq(HeadlineModel):
         salience_weight: float | None = None,
         cell: str = "paper",
         question_types: bool = False,
-        reader_sizes: Mapping[str, int] | None = None,
         ranker: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -111,11 +104,8 @@ class DASeq2Seq(HeadlineModel):
             raise InputError(f"gate_loss must be one of {loss.GATE_LOSSES}, not {gate_loss!r}.")
         if salience_weight and not copy:
             raise InputError("salience_weight needs copy=True.")
-        if bool(reader_sizes) != bool(vocabulary.characters):
-            raise InputError(
-                "A vocabulary with characters goes with a pretrained reader. To fine-tune, use "
-                "`model.for_corpus(corpus)`; to start afresh, `corpus.vocabulary`."
-            )
+        if question_types and not (copy if traits is None else traits):
+            raise InputError("question_types needs traits=True.")
         self.self_attention = self_attention
         self.vocabulary_gate = vocabulary_gate
         self.similarity = similarity
@@ -128,7 +118,6 @@ class DASeq2Seq(HeadlineModel):
         self.word_features = copy if word_features is None else word_features
         self.salience_weight = 0.2 * copy if salience_weight is None else salience_weight
         self.question_types = question_types
-        self.reader_sizes = reader_sizes
         self.ranker = ranker
         self.supports_jit = cell == "paper"
         self._complete()
@@ -150,11 +139,6 @@ class DASeq2Seq(HeadlineModel):
             dtype=policy,
             name="manner",
         )
-        self.reader = None
-        if self.reader_sizes:
-            self.reader = CharacterReader(
-                self.vocabulary.characters, **self.reader_sizes, dtype=policy, name="reader"
-            )
         self.encoder = HierarchicalEncoder(
             self.hidden_dim, self.dropout, cell=self.cell, dtype=policy, name="encoder"
         )
@@ -185,7 +169,7 @@ class DASeq2Seq(HeadlineModel):
 
         state_dim = 2 * self.hidden_dim
         input_dim = self.embedding_dim + WORD_FEATURES * self.word_features
-        self.encoder.build((None, None, input_dim + (self.reader.width if self.reader else 0)))
+        self.encoder.build((None, None, input_dim))
         if self.sentence_weigher:
             self.sentence_weigher.build((None, None, state_dim))
         self.decoder.build((None, None, self.embedding_dim), (None, state_dim))
@@ -193,7 +177,6 @@ class DASeq2Seq(HeadlineModel):
     def _output_shapes(self) -> dict[str, Shape]:
         return super()._output_shapes() | {
             "manner": (None, 1, self.embedding_dim),
-            "reader": (None, None, self.reader.width if self.reader else 0),
             "encoder": (None, None, 2 * self.hidden_dim),
             "self_attention": (None, 2 * self.hidden_dim),
             "decoder": (None, None),
@@ -226,8 +209,6 @@ class DASeq2Seq(HeadlineModel):
         memory = self.decoder.remember(encoded, batch["article_slots"])
         traits = ops.reshape(traits, (*ops.shape(traits)[:2], len(Traits._fields)))
         state = self.decoder.start(initial_state, memory, beams=ops.shape(traits)[1])
-        if self.reader:
-            memory["reading"] = encoded["reading"]
         if self.salience_weight:
             memory["chances"] = ops.sigmoid(ops.cast(memory["salience"], "float32"))
         return memory | {"manner": self.manner(batch["style"], traits)}, state
@@ -242,11 +223,6 @@ class DASeq2Seq(HeadlineModel):
         self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False
     ) -> tuple[dict[str, Tensor], Tensor, Tensor]:
         """Returns the encoder's output, the article's vector c' and the sentences' weights β."""
-        if self.reader:
-            read, reading = self.reader(
-                batch["characters"], batch["character_words"], batch["article"]
-            )
-            vectors = ops.concatenate([vectors, _READER_SCALE * read], axis=-1)
         vectors = self.embedding_dropout(vectors, training=training)
         if self.word_features:
             counts = np.array(self.vocabulary.article_counts, np.float32)
@@ -256,8 +232,6 @@ class DASeq2Seq(HeadlineModel):
         if room is None and needs_fixed_shapes():
             _log.warning("XLA will compile for every batch. Use `dataset(fixed_shapes=True)`.")
         encoded = self.encoder(vectors, batch["article"], training=training, sentences=room)
-        if self.reader:
-            encoded["reading"] = reading
         states, summary, mask = (
             encoded[name] for name in ("sentence_states", "summary", "sentence_mask")
         )

@@ -21,8 +21,8 @@ BUNDLED_FILE = "zh.keras"
 MODEL_FILE = "model.keras"
 
 _WEIGHTS_MEMBER = "model.weights.h5"
-# A matrix is rounded to steps of at most this share of its spread, which adds 2% of noise.
-_STEP_SHARE = 1 / 16
+# A matrix is rounded to steps of at most this share of its spread, which adds under 4% of noise.
+_STEP_SHARE = 1 / 8
 
 
 def model_class(name: str) -> type[HeadlineModel]:

@@ -10,7 +10,6 @@ from qhg.decoding.support import CHINESE_NUMBER
 from qhg.layers.common import Tensor
 from qhg.serving import strings
 from qhg.serving.spelling import Speller, has
-from qhg.text.characters import ARTICLE_CHARACTERS, START
 from qhg.text.languages import CHINESE
 from qhg.text.punctuation import BRACKETS, NUMBER
 from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, UNK_ID, Vocabulary
@@ -42,7 +41,6 @@ class ArticleReader(tf.Module):
         super().__init__()
         language = self._language = vocabulary.text
         self._max_words, self._copy = max_words, copy
-        self._reads_characters = bool(vocabulary.characters)
         outputs = [vocabulary.words[word_id] for word_id in output_ids]
         closers = [language.question_mark, *BRACKETS.values()]
         fixed = list(dict.fromkeys([*outputs, *closers]))
@@ -65,8 +63,7 @@ class ArticleReader(tf.Module):
 
     def batch(self, read: Read) -> dict[str, Tensor]:
         real = read.window != ""
-        characters = self._characters(read.window) if self._reads_characters else {}
-        return characters | {
+        return {
             "article": tf.where(real, self._ids(read.window), 0),
             "article_slots": read.slots,
             "article_counts": read.counts,
@@ -115,21 +112,6 @@ class ArticleReader(tf.Module):
             exclusions=tf.zeros_like(flags)[:, None],
         )
         return lexicon, tf.concat([each(self._fixed), read.window], axis=1)
-
-    def _characters(self, window: Tensor) -> dict[str, Tensor]:
-        """As `qhg.text.characters.spell` gives them."""
-        markers = (window == _EOS) | (window == _EOD)
-        pieces = tf.where(markers, "\n", self.speller.spaced(window))
-        points = tf.strings.unicode_decode(
-            tf.pad(pieces, [(0, 0), (1, 0)], constant_values=START), "UTF-8"
-        )
-        owners = points.with_flat_values(
-            tf.cast(points.values.value_rowids(), tf.int32) % (tf.shape(window)[1] + 1)
-        )
-        return {
-            name: each.merge_dims(1, 2).to_tensor()[:, :ARTICLE_CHARACTERS]
-            for name, each in (("characters", points), ("character_words", owners))
-        }
 
     def _ids(self, words: Tensor) -> Tensor:
         return self._word_ids.lookup(tf.strings.regex_replace(words, strings.in_re2(NUMBER), "#"))

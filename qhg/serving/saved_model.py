@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from qhg.decoding.brief import usual_limit
-from qhg.decoding.configs import SearchConfig
+from qhg.decoding.configs import search_configs
 from qhg.decoding.controls import MAX_BEAM_SIZE, Controls
 from qhg.decoding.search import Plan, search
 from qhg.errors import InputError
@@ -115,7 +115,10 @@ class _GraphWriter:
         reader, styles = self.reader, self._vocabulary.styles
         read, style_ids = reader.read(articles), tf.fill(tf.shape(articles), style_id)
         lexicon, spellings = reader.lexicon(read)
-        traits = [[SearchConfig().traits(each, 1, usual_limit(each)).scaled()] for each in styles]
+        traits = [
+            [search_configs(self._model, style)[0].traits(style, 1, usual_limit(style)).scaled()]
+            for style in styles
+        ]
         plan = Plan(
             asks_question=tf.gather([style.asks_question for style in styles], style_ids),
             min_characters=tf.ones_like(style_ids),

@@ -39,15 +39,11 @@ class Speller(tf.Module):
 
     def join(self, words: Tensor) -> Tensor:
         """Along the last axis. Empty words pad it on the right."""
-        return tf.strings.reduce_join(self.spaced(words), axis=-1)
-
-    def spaced(self, words: Tensor) -> Tensor:
-        """Each word, with the space that it needs after the one before it."""
         flags = self.describe(words)[2]
         follows = tf.roll(has(flags, Flag.ENDS_LATIN), 1, axis=-1)
         follows &= tf.range(tf.shape(words)[-1]) > 0
         spaced = follows & has(flags, Flag.STARTS_LATIN) & (words != "")
-        return tf.where(spaced, " " + words, words)
+        return tf.strings.reduce_join(tf.where(spaced, " " + words, words), axis=-1)
 
     def _unlisted_classes(self, words: Tensor) -> Tensor:
         class_of = self._language.word_class

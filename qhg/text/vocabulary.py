@@ -61,7 +61,6 @@ class Vocabulary:
         novel_counts: how many hold it although their article does not.
         stock_endings: last clauses that many headlines share, with their counts.
         spellings: for English, each word as it is usually written, or "" where that is not known.
-        characters: those that the model's `CharacterReader` knows, if it has one.
     """
 
     words: Sequence[str]
@@ -75,7 +74,6 @@ class Vocabulary:
     language: str = "zh"
     segmenter: str = SEGMENTER
     spellings: Sequence[str] = ()
-    characters: str = ""
 
     def __len__(self) -> int:
         return len(self.words)

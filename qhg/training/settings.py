@@ -129,6 +129,9 @@ class TrainingSettings:
     traits: bool | None = _model_setting(
         "Learns to follow a headline's support, length and ending."
     )
+    question_types: bool | None = _model_setting(
+        "Learns each headline's type of question, so that its candidates can ask different ones."
+    )
     word_features: bool | None = _model_setting("Reads each word's count, rarity, place and class.")
     salience_weight: float | None = _model_setting("Weight of foretelling which words get copied.")
     cell: str | None = _model_setting("The encoder's GRU: paper (equation 7) or cudnn.")

@@ -7,7 +7,6 @@ Published question headlines are scarce; these teach the decoder more of how que
 import re
 from collections.abc import Iterable, Iterator
 
-from qhg.data.readers import ARTICLE, Row
 from qhg.text.cleaning import clean
 from qhg.text.punctuation import QUESTION_MARK, is_balanced
 from qhg.text.sentences import split_sentences
@@ -30,9 +29,9 @@ def _bigrams(text: str) -> set[str]:
     return {text[at : at + 2] for at in range(len(text) - 1) if text[at : at + 2].isalnum()}
 
 
-def inner_question_pairs(rows: Iterable[Row]) -> Iterator[dict[str, str]]:
-    for row in rows:
-        sentences = split_sentences(clean(row.text(ARTICLE)))
+def inner_question_pairs(articles: Iterable[str]) -> Iterator[dict[str, str]]:
+    for article in articles:
+        sentences = split_sentences(clean(article))
         for index, sentence in enumerate(sentences):
             question = _LEAD_IN.sub("", sentence.strip())
             if not _could_be_headline(question):
