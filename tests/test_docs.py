@@ -80,9 +80,10 @@ def test_examples_run(page, command, users_files):
                 check_line(line, command)
 
 
-def test_the_readme_shows_the_bundled_models_real_headlines(bundled):
-    assert f"| None | {bundled.generate(ARTICLE)} |" in README
-    assert f"| `--style=community` | {bundled.generate(ARTICLE, style='community')} |" in README
+def test_the_readme_shows_the_bundled_models_real_headlines(bundled, articles):
+    for each in bundled.candidates(ARTICLE, 3):
+        assert f"| {each.text} | {each.confidence:.1f} |" in README
+    assert bundled.generate(articles[0]) in README
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,7 @@ import pytest
 from fontTools.ttLib import TTFont
 from matplotlib.image import imread
 
-HOSTILE = (
-    "青河地铁&lt;script&gt;alert(1)&lt;/script&gt;涨价了，票价是$\\frac$和$5。市民说“太贵”😀。"
-)
+HOSTILE = "青河地铁网页的`<script>`标签涨价了，票价是$\\frac$和$5。市民说“太贵”😀。"
 
 
 def test_each_word_has_a_side_and_each_copy_its_source(bundled, articles):
@@ -47,7 +45,7 @@ def test_the_page_escapes_the_article_and_carries_its_own_glyphs(bundled):
     explanation = bundled.explain(HOSTILE)
     page = lxml.html.fromstring(explanation.html())
     assert not page.xpath("//script | //*[@src or @href]")
-    assert "<script>alert(1)</script>" in page.text_content()
+    assert "<script>" in page.text_content()
     font = base64.b64decode(re.search("base64,([^)]+)", explanation._repr_html_())[1])
     assert set(map(ord, "青河地铁涨价β")) <= set(TTFont(io.BytesIO(font)).getBestCmap())
 

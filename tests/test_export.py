@@ -11,6 +11,7 @@ from qhg.decoding.brief import _STUTTERS
 from qhg.decoding.lexicon import spelling_of
 from qhg.serving import choosing
 from qhg.serving.spelling import Speller
+from qhg.text.facts import FactChecker
 from qhg.text.languages import CHINESE, LANGUAGES
 
 WITHOUT_QHG = """
@@ -27,13 +28,16 @@ print(json.dumps([[text.decode() for text in each.numpy()] for each in found]))
 """
 
 
-def test_twenty_articles_through_a_new_process(command, bundled, pairs, articles, python):
+def test_twenty_articles_through_a_new_process(
+    command, bundled, pairs, articles, python, monkeypatch
+):
     texts = [*articles, "".join(articles * 3), *(pair["article"] for pair in pairs[:14])]
     sentences = [list(map(" ".join, CHINESE.segment_sentences(CHINESE.clean(t)))) for t in texts]
     given = [[gap.join(each) for each in sentences] for gap in (" <eos> ", " ")]
     assert command("export --output=served --beam_size=5")[0] == 0
     finished = python("-c", WITHOUT_QHG, input=json.dumps(given))
     assert finished.returncode == 0, finished.stderr
+    monkeypatch.setattr(FactChecker, "faults", lambda *_: [])  # The graph has no fact check.
     wanted = bundled.generate(texts, rerank=False, beam_size=5)
     other = bundled.generate(texts, rerank=False, beam_size=2, style="community")
     assert len(texts) == 20 and json.loads(finished.stdout) == [[*wanted, ""], wanted, other]

@@ -155,3 +155,19 @@ def test_any_text_can_be_checked(article, headline, language):
 def test_a_long_article_with_no_punctuation():
     checker = FactChecker("星河科技尚未获得牌照如果公司否认该消息不实" * 300, CHINESE)
     assert checker.faults("星河科技为何获得牌照？")
+
+
+@pytest.mark.parametrize(
+    "article",
+    [
+        "有商户声称，青河地铁全面涨价。",
+        "网上有视频说，青河地铁全面涨价。",
+        "一家网站报道，青河地铁全面涨价。地铁公司表示，该报道与事实完全不符。",
+        "一家网站报道，青河地铁全面涨价。地铁公司表示，该消息纯属虚构。",
+        "青河地铁原计划全面涨价。",
+        "一旦补贴取消，青河地铁即全面涨价。",
+        "在听证通过的前提下，青河地铁可全面涨价。",
+    ],
+)
+def test_other_wordings_of_a_rumour_a_dropped_plan_or_a_condition(article):
+    assert FactChecker(article, CHINESE).faults("青河地铁为何全面涨价？")

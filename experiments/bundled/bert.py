@@ -62,9 +62,9 @@ def weights_for(characters: str, name: str = NAME) -> dict[str, np.ndarray]:
             weights[f"{layer}.{ours}.bias"] = np.hstack(
                 [stored[f"{prefix}{e}.bias"] for e in theirs]
             )
-    for ours, theirs in norms.items():
-        weights[f"{ours}.scale"] = stored[f"{theirs}.gamma"]
-        weights[f"{ours}.shift"] = stored[f"{theirs}.beta"]
+    for ours, norm in norms.items():
+        weights[f"{ours}.scale"] = stored[f"{norm}.gamma"]
+        weights[f"{ours}.shift"] = stored[f"{norm}.beta"]
     return weights
 
 

@@ -23,7 +23,9 @@ from qhg.decoding.critic import BERT_FEATURES
 from qhg.decoding.ranking import Ranker
 from qhg.files import write_json
 
-_CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "sheet: see `experiments.train_bundled`.")
+_CORPUS_DIR = flags.DEFINE_string(
+    "corpus_dir", "corpora/zh", "sheet: see `experiments.train_bundled`."
+)
 _MODEL_DIR = flags.DEFINE_string("model_dir", "bundled", "sheet: the model that writes.")
 _DIRECTORY = flags.DEFINE_string("directory", "runs/bundled/reading", "Holds the sheet.")
 _ARTICLES = flags.DEFINE_integer("articles", 640, "sheet: how many.")

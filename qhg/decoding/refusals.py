@@ -1,7 +1,5 @@
 """Why an article gets no headline."""
 
-import dataclasses
-
 from qhg.decoding.article import Article
 from qhg.decoding.controls import Controls, fold
 
@@ -10,7 +8,8 @@ def why_no_headline(article: Article, controls: Controls) -> str:
     """The reason for an empty list of candidates."""
     if missing := missing_phrases(article, controls):
         return f"The article does not mention {missing[0]!r}, which must_include asks for."
-    if dataclasses.replace(controls, rerank=None) == Controls():
+    phrases = controls.prefix or controls.must_include or controls.must_exclude
+    if not (phrases or controls.min_characters or controls.max_characters):
         return "Every headline that the model found changes one of the article's facts."
     return (
         "No headline meets the controls and keeps the article's facts. "

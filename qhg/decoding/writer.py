@@ -141,10 +141,10 @@ class HeadlineWriter:
         beams, penalty = controls.beam_size, controls.length_penalty
         configs = search_configs(self._model, brief.style)
         if wider:
-            openings = range(_OPENINGS if controls.rerank else 1)
+            openings = range(_OPENINGS if controls.rerank or self._copy else 1)
             # Different words can spell one text, so n texts need more than n hypotheses.
             beams = max(2 * beams, 4 * count // len(openings))
-            keep = 1 + 2 * count // len(openings) if controls.rerank else beams
+            keep = 1 + 2 * count // len(openings) if len(openings) > 1 else beams
             varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
             return Searches(varied, beams, keep, penalty)
         if temperature := controls.sampling_temperature:
