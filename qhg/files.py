@@ -112,6 +112,20 @@ def write_json(path: PathLike, content: Any, indent: int | None = 2) -> None:
     write_text(path, json.dumps(content, ensure_ascii=False, indent=indent) + "\n")
 
 
+@contextlib.contextmanager
+def stored_json(path: PathLike, supported: int, what: str) -> Iterator[Any]:
+    """A versioned JSON file's content. If the block cannot use it, the file counts as damaged."""
+    content = Path(path).read_bytes()
+    try:
+        stored = json.loads(content)
+        check_format_version(stored, supported, str(path))
+        yield stored
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or is not {what}.") from error
+
+
 def check_format_version(stored: Mapping[str, Any], supported: int, what: str) -> None:
     if stored["format_version"] > supported:
         raise InputError(

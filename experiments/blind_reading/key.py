@@ -1,12 +1,9 @@
 """The key to a sheet: the headline behind each number, and the systems that wrote it."""
 
 import dataclasses
-import json
-from pathlib import Path
 from typing import NamedTuple, Self
 
-from qhg.errors import InputError
-from qhg.files import PathLike, check_format_version, write_json
+from qhg.files import PathLike, stored_json, write_json
 
 FORMAT_VERSION = 1
 KEY_FILE = "key.json"
@@ -39,15 +36,8 @@ class Key:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        content = Path(path).read_bytes()
-        try:
-            stored = json.loads(content)
-            check_format_version(stored, FORMAT_VERSION, str(path))
+        with stored_json(path, FORMAT_VERSION, "a blind reading's key") as stored:
             return cls(
                 {int(number): Headline(*each) for number, each in stored["headlines"].items()},
                 {name: [Entry(*e) for e in each] for name, each in stored["systems"].items()},
             )
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is damaged, or is not a blind reading's key.") from error

@@ -4,7 +4,6 @@ import dataclasses
 import gzip
 import json
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +21,14 @@ class Story:
     Attributes:
         kind, published: the style and text of the headline that it was published with.
         written: a model-written question, or "".
-        judged: model-labelled candidates, as (headline, verdict).
+        judged: whether the corpus has model-labelled candidates for it.
     """
 
     article: str
     kind: str = ""
     published: str = ""
     written: str = ""
-    judged: Sequence[tuple[str, str]] = ()
+    judged: bool = False
 
     @property
     def key(self) -> str:
@@ -70,7 +69,7 @@ def _stories(corpus_dir: Path) -> list[Story]:
         stories[story.key].written = story.written
     for row in read_records(corpus_dir / "judged.jsonl.gz"):
         if known := stories.get(Story(row["article"]).key):
-            known.judged = [(each["headline"], each["verdict"]) for each in row["candidates"]]
+            known.judged = True
     for split in ("dev", "test"):
         for story in written_stories(corpus_dir, split):
             del stories[story.key]

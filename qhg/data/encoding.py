@@ -58,14 +58,9 @@ class ExampleEncoder:
         """A style that no training pair had, as a dev pair's may be, counts as the default."""
         article = marked_words(pair.sentences)
         example, slots = self._encode_article(article, self.vocabulary.find_style(pair.style))
-        return example | self.headline(pair.headline_words, article[: self.max_words], slots)
-
-    def headline(
-        self, headline: Sequence[str], window: Sequence[str], slots: Mapping[str, int]
-    ) -> Example:
-        """`window` holds the article's words and markers, and `slots` their `word_slots`."""
-        traits, words = Traits.of(headline, window, self.vocabulary), [*headline, _EOS]
-        return {
+        traits = Traits.of(pair.headline_words, article[: self.max_words], self.vocabulary)
+        words = [*pair.headline_words, _EOS]
+        return example | {
             "headline": np.array([self._word_id(word) for word in words], np.int32),
             "headline_slots": np.array([slots.get(word, 0) for word in words], np.int32),
             "headline_traits": traits.scaled(),

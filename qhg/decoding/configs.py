@@ -45,3 +45,8 @@ def search_configs(model: Any, style: Style) -> list[SearchConfig]:
     # Published headlines must be held to the article's phrases. Written questions keep to them
     # anyway, and asking for more makes the model copy whole clauses that ask nothing.
     return [SearchConfig(cohesion=math.nan, question_type=each) for each in types]
+
+
+def required_question_words(model: Any) -> int:
+    """The `question_words` of `Rules`: only a model that knows question types must use one."""
+    return model.vocabulary.question_size if getattr(model, "question_types", False) else 0

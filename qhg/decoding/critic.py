@@ -47,10 +47,8 @@ def pattern_features(
 def read_bert(path: PathLike) -> tuple[BertEncoder, dict[str, np.ndarray]]:
     """A large matrix is stored as whole multiples of its `.step`, one for each column."""
     weights = _read(path)
-    for name in [name for name in weights if name.endswith(".step")]:
-        weights[name.removesuffix(".step")] = weights[name.removesuffix(".step")] * weights.pop(
-            name
-        )
+    for name in [name for name in weights if f"{name}.step" in weights]:
+        weights[name] = weights[name] * weights.pop(f"{name}.step")
     return BertEncoder(str(weights.pop("listed")), weights), weights
 
 

@@ -19,6 +19,8 @@ def why_no_headline(article: Article, controls: Controls) -> str:
 
 def missing_phrases(article: Article, controls: Controls) -> list[str]:
     """The required phrases that the article gives no ground for. Question words need none."""
+    if not controls.must_include:
+        return []
     language, text = article.language, fold("".join(map("".join, article.sentences)))
 
     def is_missing(phrase: str) -> bool:

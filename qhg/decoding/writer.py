@@ -17,7 +17,7 @@ from qhg.decoding.article import Article
 from qhg.decoding.beam_search import Hypotheses
 from qhg.decoding.brief import Brief
 from qhg.decoding.candidate import Candidate
-from qhg.decoding.configs import SearchConfig, search_configs
+from qhg.decoding.configs import SearchConfig, required_question_words, search_configs
 from qhg.decoding.controls import MAX_CANDIDATES, MAX_CHARACTERS, Controls, check_range
 from qhg.decoding.features import FeatureExtractor
 from qhg.decoding.lexicon import Lexicon, LexiconBuilder
@@ -70,7 +70,7 @@ class HeadlineWriter:
             model,
             end_token=self._lexicons.entry(MARKERS[EOS_ID]),
             unknown_token=self._lexicons.entry(MARKERS[UNK_ID]),
-            question_words=vocabulary.question_size * getattr(model, "question_types", False),
+            question_words=required_question_words(model),
         )
         self._traced: Any = None
 

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from qhg.decoding.brief import usual_limit
-from qhg.decoding.configs import search_configs
+from qhg.decoding.configs import required_question_words, search_configs
 from qhg.decoding.controls import MAX_BEAM_SIZE, Controls
 from qhg.decoding.search import Plan, search
 from qhg.errors import InputError
@@ -129,6 +129,6 @@ class _GraphWriter:
             length_penalty=tf.constant(1.0),
         )
         batch = reader.batch(read) | {"style": style_ids}
-        asking = self._vocabulary.question_size * getattr(self._model, "question_types", False)
+        asking = required_question_words(self._model)
         found, _ = search(self._model, batch, lexicon, plan, reader.end, reader.unknown, asking)
         return choose(found, spellings, read.text, reader.speller, self._vocabulary.text is ENGLISH)

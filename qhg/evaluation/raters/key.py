@@ -1,12 +1,9 @@
 """The key to a rating study: which system wrote the headline behind each code."""
 
 import dataclasses
-import json
-from pathlib import Path
 from typing import NamedTuple, Self
 
-from qhg.errors import InputError
-from qhg.files import PathLike, check_format_version, write_json
+from qhg.files import PathLike, stored_json, write_json
 
 FORMAT_VERSION = 1
 KEY_FILE = "key.json"
@@ -44,12 +41,5 @@ class Key:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        content = Path(path).read_bytes()
-        try:
-            stored = json.loads(content)
-            check_format_version(stored, FORMAT_VERSION, str(path))
+        with stored_json(path, FORMAT_VERSION, "a key to rating sheets") as stored:
             return cls(stored["systems"], {c: Item(**item) for c, item in stored["items"].items()})
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is damaged, or is not a key to rating sheets.") from error
