@@ -19,9 +19,9 @@ from absl import app, flags
 
 import qhg
 from qhg.data.encoding import ExampleEncoder
-from qhg.decoding.article import Article
 from qhg.evaluation.significance import paired_t_test
-from qhg.explaining.extractive import TOP, rank_sentences
+from qhg.explain.extractive import TOP, rank_sentences
+from qhg.generation.article import Article
 
 _BATCH_SIZE = 64
 

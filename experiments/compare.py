@@ -22,12 +22,12 @@ from experiments.comparison.tables import tables
 from qhg.cli import train
 from qhg.cli.common import named
 from qhg.data.corpus import Corpus
-from qhg.data.readers import PREDICTION, BadRows, read_rows
-from qhg.data.readers.aligned import drop_spare_blank_lines, text_of
 from qhg.errors import InputError
 from qhg.evaluation.metrics import check_counts
 from qhg.evaluation.table import Table
 from qhg.files import write_json, write_text
+from qhg.io.readers import PREDICTION, BadRows, read_rows
+from qhg.io.readers.aligned import drop_spare_blank_lines, text_of
 from qhg.training.settings import SCORE_SCALINGS, TrainingSettings
 
 FLAGS = flags.FLAGS

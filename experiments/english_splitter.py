@@ -17,7 +17,7 @@ from pathlib import Path
 
 from absl import app, flags
 
-from qhg.data.readers import ARTICLE, read_rows
+from qhg.io.readers import ARTICLE, read_rows
 from qhg.text import english
 
 _WORD = re.compile(r"([A-Za-z]+)(\.?)")

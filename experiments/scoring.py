@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import qhg
-from qhg.data.readers import ARTICLE, HEADLINE, STYLE, read_rows
-from qhg.decoding.article import Article
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE
 from qhg.evaluation.habits import habits
 from qhg.files import write_json
+from qhg.generation.article import Article
+from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.io.readers import ARTICLE, HEADLINE, STYLE, read_rows
 
 Scores = dict[str, float]
 

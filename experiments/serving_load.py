@@ -30,8 +30,8 @@ from absl import app, flags
 
 from qhg.cli import common
 from qhg.cli.main import main as qhg
-from qhg.data.readers import ARTICLE, read_rows
 from qhg.files import write_json
+from qhg.io.readers import ARTICLE, read_rows
 from qhg.service.jobs import warm_up
 
 _ARTICLES = flags.DEFINE_string("articles", None, "A file of raw articles.", required=True)

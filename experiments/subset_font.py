@@ -11,7 +11,7 @@ from absl import app, flags
 from fontTools import subset
 from fontTools.ttLib import TTCollection
 
-from qhg.explaining.look import FONT_FILE
+from qhg.explain.theme import FONT_FILE
 from qhg.text.segmentation import dictionary_tags
 
 _COLLECTION = flags.DEFINE_string("collection", None, "NotoSansCJK-Regular.ttc.", required=True)

@@ -11,9 +11,9 @@ from absl import app, flags
 
 import qhg
 from experiments.bundled import bert, critic, ranker, writer
-from qhg.decoding.critic import BERT_FILE, PATTERN_FILE
-from qhg.decoding.ranking import RANKER_FILE
 from qhg.files import write_json
+from qhg.generation.critic import BERT_FILE, PATTERN_FILE
+from qhg.generation.ranking import RANKER_FILE
 from qhg.models import storage
 
 _CORPUS_DIR = flags.DEFINE_string(

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from qhg.data.corpus import Corpus
     from qhg.data.preparation import prepare
     from qhg.data.preprocessor import Preprocessor, build_vocabulary
-    from qhg.decoding.candidate import Candidate
-    from qhg.decoding.controls import Controls
     from qhg.errors import InputError
     from qhg.evaluation.comparison import compare
     from qhg.evaluation.metrics import evaluate
+    from qhg.generation.candidate import Candidate
+    from qhg.generation.controls import Controls
     from qhg.models.base import HeadlineModel
     from qhg.models.daseq2seq import DASeq2Seq
     from qhg.models.storage import load
@@ -48,8 +48,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Candidate": "qhg.decoding.candidate",
-    "Controls": "qhg.decoding.controls",
+    "Candidate": "qhg.generation.candidate",
+    "Controls": "qhg.generation.controls",
     "Corpus": "qhg.data.corpus",
     "DASeq2Seq": "qhg.models.daseq2seq",
     "HeadlineModel": "qhg.models.base",

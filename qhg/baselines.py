@@ -3,7 +3,7 @@
 Seq2Seq with a hierarchical encoder is `DASeq2Seq(self_attention=None, vocabulary_gate=False)`.
 """
 
-from qhg.models.attention_based import ABS
+from qhg.models.abs import ABS
 from qhg.models.distraction import Distraction
 from qhg.models.extractive import BM25, Prefix, Template
 from qhg.models.flat import FlatSeq2Seq

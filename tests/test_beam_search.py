@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from qhg.decoding.beam_search import NO_TOKEN, Choices, beam_search
-from qhg.decoding.search import _greatest, _sum_by_slot
+from qhg.generation.beam_search import NO_TOKEN, Choices, beam_search
+from qhg.generation.search import _greatest, _sum_by_slot
 
 END, STEPS = 0, 4
 # Row: the previous token, with END standing for the start too. Ending at once is likeliest.

@@ -16,7 +16,7 @@ from experiments.comparison.systems import SYSTEMS
 from experiments.comparison.tables import tables
 from qhg.evaluation import significance
 from qhg.evaluation.metrics import PairScores
-from qhg.explaining import extractive
+from qhg.explain import extractive
 
 ROOT = Path(__file__).parent.parent
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import qhg
-from qhg.decoding.lexicon import Flag, LexiconBuilder
-from qhg.decoding.sampling import draw
-from qhg.decoding.support import Support
+from qhg.generation.lexicon import Flag, LexiconBuilder
+from qhg.generation.sampling import draw
+from qhg.generation.support import Support
 from qhg.text.punctuation import is_balanced
 
 QUOTING = "市长说：“我们（暂时）不涨价。”他推荐了《青河志》和「夜航船」，还提到【重点】项目。"

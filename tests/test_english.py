@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import qhg
 from qhg.data.word_vectors import embedding_matrix, load_word_vectors
-from qhg.decoding.article import Article
+from qhg.generation.article import Article
 from qhg.text import english
 from qhg.text.languages import ENGLISH
 

@@ -7,8 +7,8 @@ import pytest
 import tensorflow as tf
 
 import qhg
-from qhg.decoding.brief import _STUTTERS
-from qhg.decoding.lexicon import spelling_of
+from qhg.generation.brief import _STUTTERS
+from qhg.generation.lexicon import spelling_of
 from qhg.serving import choosing
 from qhg.serving.spelling import Speller
 from qhg.text.facts import FactChecker

@@ -9,8 +9,8 @@ import tensorflow as tf
 from scipy.special import logsumexp
 
 import qhg
-from qhg.layers.padded_gru import PaddedGRU
-from qhg.layers.softmax import WordSampler
+from qhg.ops.padded_gru import PaddedGRU
+from qhg.ops.softmax import WordSampler
 
 UNDER_JAX = """
 import sys

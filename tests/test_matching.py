@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import qhg
-from qhg.data.readers import PREDICTION, Row
-from qhg.data.readers.aligned import in_order_of
+from qhg.io.readers import PREDICTION, Row
+from qhg.io.readers.aligned import in_order_of
 
 ROWS = [
     {"id": 7 + n, "article": f"{town}今天通车。\n沿线有{n}站。", "headline": f"{town}为何通车？"}

@@ -14,9 +14,9 @@ import openpyxl
 import pytest
 
 import qhg
-from qhg.data.readers import ARTICLE, read_rows
-from qhg.data.writers import output_format, write_records
 from qhg.files import atomic_path, write_text
+from qhg.io.readers import ARTICLE, read_rows
+from qhg.io.writers import output_format, write_records
 
 RECORDS = [{"article": "青河地铁延时运营。", "id": 1}, {"article": "苹果丰收。", "id": 2}]
 NAMES = ["a.jsonl", "a.json", "a.csv", "a.xlsx", "a.tsv.gz", "a.xlsx.gz"]

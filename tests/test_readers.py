@@ -10,8 +10,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from qhg.data.readers import ARTICLE, HEADLINE, BadRow, read_rows, streams
 from qhg.errors import InputError
+from qhg.io.readers import ARTICLE, HEADLINE, BadRow, read_rows, streams
 from qhg.text.cleaning import clean
 
 PAIRS = [("地铁延时运营。\n末班车改为零点。", "地铁为何延时？"), ("苹果丰收。", "果农高兴吗？")]

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qhg.data.pairs import Pair
-from qhg.decoding.article import Article
 from qhg.errors import InputError
 from qhg.evaluation.metrics import evaluate
+from qhg.generation.article import Article
 from qhg.text.cleaning import clean
 from qhg.text.language import is_traditional
 from qhg.text.question_words import default_question_words

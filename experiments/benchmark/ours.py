@@ -16,9 +16,9 @@ import tensorflow as tf
 import qhg
 from experiments.benchmark.workload import BATCH_SIZE, sample_batches, useful_operations
 from qhg.data.encoding import ExampleEncoder
-from qhg.decoding.article import Article
-from qhg.layers.gru import LaneGRU
-from qhg.layers.padded_gru import PaddedGRU
+from qhg.generation.article import Article
+from qhg.ops.gru import LaneGRU
+from qhg.ops.padded_gru import PaddedGRU
 from qhg.training import recipe
 from qhg.training.settings import TrainingSettings
 

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Mapping
 
 from experiments.blind_reading.sheet import Written
-from qhg.data.readers import ARTICLE, HEADLINE, PREDICTION, BadRows, Row, read_rows
-from qhg.data.readers.aligned import in_order_of, text_of
 from qhg.errors import InputError
+from qhg.io.readers import ARTICLE, HEADLINE, PREDICTION, BadRows, Row, read_rows
+from qhg.io.readers.aligned import in_order_of, text_of
 
 REFERENCE = "reference"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from experiments.blind_reading.key import KEY_FILE, Key
-from qhg.data.readers.streams import lines_of, numbered, open_text
 from qhg.errors import InputError
 from qhg.files import PathLike
+from qhg.io.readers.streams import lines_of, numbered, open_text
 
 # A headline gets the first that applies.
 RUBRIC = {

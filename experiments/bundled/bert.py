@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from qhg.decoding.bert import END, MAX_CHARACTERS, START, UNKNOWN
+from qhg.generation.bert import END, MAX_CHARACTERS, START, UNKNOWN
 
 NAME = "google-bert/bert-base-chinese"
 
@@ -32,7 +32,7 @@ _PIECES = {
 
 
 def weights_for(characters: str, name: str = NAME) -> dict[str, np.ndarray]:
-    """What `qhg.decoding.critic.read_bert` reads. `name` is a folder, or on Hugging Face."""
+    """What `qhg.generation.critic.read_bert` reads. `name` is a folder, or on Hugging Face."""
     if not os.path.isdir(name):
         import huggingface_hub
 

@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 import qhg
 from experiments.bundled import corpus
-from qhg.decoding.article import Article
-from qhg.decoding.candidate import character_pairs, similarity
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE
-from qhg.decoding.critic import BERT_FEATURES
+from qhg.generation.article import Article
+from qhg.generation.candidate import character_pairs, similarity
+from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.generation.critic import BERT_FEATURES
 
 VERDICTS_FILE = Path(__file__).parent.parent / "results" / "ranker_verdicts.csv.gz"
 FIGURES_FILE = VERDICTS_FILE.with_name("ranker.json")

@@ -19,9 +19,9 @@ from experiments.blind_reading.sheet import Written, write_sheet
 from experiments.blind_reading.verdicts import read_verdicts
 from experiments.bundled import corpus
 from experiments.bundled.ranker import VERDICTS_FILE, pools_of
-from qhg.decoding.critic import BERT_FEATURES
-from qhg.decoding.ranking import Ranker
 from qhg.files import write_json
+from qhg.generation.critic import BERT_FEATURES
+from qhg.generation.ranking import Ranker
 
 _CORPUS_DIR = flags.DEFINE_string(
     "corpus_dir", "corpora/zh", "sheet: see `experiments.train_bundled`."

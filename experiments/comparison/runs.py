@@ -12,10 +12,10 @@ import joblib
 from experiments.comparison.systems import DASEQ2SEQ_ONLY, SYSTEMS
 from qhg.cli import common, train
 from qhg.data.corpus import Corpus
-from qhg.decoding.article import Article
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.errors import InputError
 from qhg.files import check_format_version, write_json
+from qhg.generation.article import Article
+from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.text.languages import ENGLISH
 from qhg.training.checkpoint import read_progress
 from qhg.training.settings import TrainingSettings

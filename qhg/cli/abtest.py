@@ -10,9 +10,9 @@ from absl.flags import FlagValues
 
 from qhg.cli import common
 from qhg.errors import InputError
-from qhg.evaluation.clicks.analysis import analyse
-from qhg.evaluation.clicks.log import COLUMNS
 from qhg.files import atomic_path
+from qhg.studies.clicks.analysis import analyse
+from qhg.studies.clicks.log import COLUMNS
 
 _ROLES = [column.role for column in COLUMNS]
 

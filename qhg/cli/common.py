@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 from absl import flags as absl_flags
 from absl.flags import FlagValues
 
-from qhg.data.readers import FORMATS, STANDARD_INPUT, files_of
-from qhg.decoding.controls import Controls
 from qhg.errors import InputError
+from qhg.generation.controls import Controls
+from qhg.io.readers import FORMATS, STANDARD_INPUT, files_of
 
 if TYPE_CHECKING:
     from qhg.models.daseq2seq import DASeq2Seq

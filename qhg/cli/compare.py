@@ -17,10 +17,10 @@ from qhg.cli.predictions import (
     read_predictions,
     read_references,
 )
-from qhg.data.readers import BadRows
-from qhg.data.readers.aligned import text_of
 from qhg.errors import InputError
 from qhg.evaluation.comparison import compare
+from qhg.io.readers import BadRows
+from qhg.io.readers.aligned import text_of
 
 
 def define(flags: FlagValues) -> None:

@@ -19,11 +19,11 @@ from qhg.cli.predictions import (
     read_predictions,
     read_references,
 )
-from qhg.data.readers import BadRows, Column
-from qhg.data.readers.aligned import text_of
 from qhg.errors import InputError
 from qhg.evaluation.habits import habits
 from qhg.evaluation.metrics import BLEUS, ROUGES, evaluate
+from qhg.io.readers import BadRows, Column
+from qhg.io.readers.aligned import text_of
 
 
 def define(flags: FlagValues) -> None:

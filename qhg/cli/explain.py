@@ -7,7 +7,7 @@ from absl.flags import FlagValues
 from qhg.cli import common
 from qhg.cli.requests import Requests
 from qhg.errors import InputError
-from qhg.explaining.explanation import check_suffix
+from qhg.explain.explanation import check_suffix
 from qhg.files import atomic_path
 
 _log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ It takes words parted by spaces, and writes what `qhg generate --norerank` does.
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.decoding.controls import Controls
+from qhg.generation.controls import Controls
 
 
 def define(flags: FlagValues) -> None:

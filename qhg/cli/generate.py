@@ -15,8 +15,8 @@ from tqdm.auto import tqdm
 from qhg.cli import common
 from qhg.cli.records import Layout
 from qhg.cli.requests import Request, Requests
-from qhg.data import writers
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE
+from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.io import writers
 
 # Enough to fill batches with articles of like length, and few enough to keep in memory.
 _ARTICLES_AT_ONCE = 512

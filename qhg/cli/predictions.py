@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.data.readers import ARTICLE, HEADLINE, PREDICTION, Column, Row, read_rows
-from qhg.data.readers.aligned import drop_spare_blank_lines, in_order_of
 from qhg.errors import InputError
 from qhg.evaluation.metrics import UNITS
+from qhg.io.readers import ARTICLE, HEADLINE, PREDICTION, Column, Row, read_rows
+from qhg.io.readers.aligned import drop_spare_blank_lines, in_order_of
 from qhg.text.languages import LANGUAGES
 
 

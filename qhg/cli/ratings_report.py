@@ -3,7 +3,7 @@
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.evaluation.raters.report import report
+from qhg.studies.ratings.report import report
 
 
 def define(flags: FlagValues) -> None:

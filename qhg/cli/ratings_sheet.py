@@ -10,11 +10,11 @@ from absl.flags import FlagValues
 
 from qhg.cli import common
 from qhg.cli.predictions import headline_column, prediction_column, read_predictions
-from qhg.data.readers import ARTICLE, BadRows, read_rows
-from qhg.data.readers.aligned import text_of
 from qhg.errors import InputError
-from qhg.evaluation.raters.key import KEY_FILE
-from qhg.evaluation.raters.sheets import write_sheets
+from qhg.io.readers import ARTICLE, BadRows, read_rows
+from qhg.io.readers.aligned import text_of
+from qhg.studies.ratings.key import KEY_FILE
+from qhg.studies.ratings.sheets import write_sheets
 
 _HUMAN = "human"
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from qhg.cli.requests import Request
-from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import MAX_CANDIDATES
+from qhg.generation.candidate import Candidate
+from qhg.generation.controls import MAX_CANDIDATES
 
 # A table's columns for these parts of the second candidate are candidate_2, confidence_2 and so on.
 _COLUMN_OF_PART = {

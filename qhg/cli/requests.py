@@ -11,13 +11,13 @@ from absl.flags import FlagValues
 
 from qhg.cli import common
 from qhg.cli.row_controls import RowControls
-from qhg.data.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
-from qhg.data.readers.streams import display_name
-from qhg.decoding.article import Article
-from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import Controls
-from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
+from qhg.generation.article import Article
+from qhg.generation.candidate import Candidate
+from qhg.generation.controls import Controls
+from qhg.generation.refusals import why_no_headline
+from qhg.io.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
+from qhg.io.readers.streams import display_name
 
 _log = logging.getLogger(__name__)
 

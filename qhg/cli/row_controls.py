@@ -9,9 +9,9 @@ from typing import Any
 from absl.flags import FlagValues
 
 from qhg.cli import common
-from qhg.data.readers import BadRow, Column, Row
-from qhg.decoding.controls import Controls
 from qhg.errors import InputError
+from qhg.generation.controls import Controls
+from qhg.io.readers import BadRow, Column, Row
 
 
 class RowControls:

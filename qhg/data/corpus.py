@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Self
 from qhg.data import shards
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
-from qhg.data.readers.streams import open_text
 from qhg.data.statistics import Statistics
 from qhg.errors import InputError
 from qhg.files import PathLike, check_format_version, write_json
+from qhg.io.readers.streams import open_text
 from qhg.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:

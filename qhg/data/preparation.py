@@ -18,7 +18,11 @@ from tqdm.auto import tqdm
 
 from qhg.data.corpus import ENCODED, MANIFEST, SPLITS, Corpus, split_file
 from qhg.data.pairs import Pair
-from qhg.data.readers import (
+from qhg.data.splitting import PairKey, assign_splits
+from qhg.data.statistics import Statistics
+from qhg.errors import InputError
+from qhg.files import PathLike
+from qhg.io.readers import (
     ARTICLE,
     HEADLINE,
     STYLE,
@@ -30,10 +34,6 @@ from qhg.data.readers import (
     files_of,
     read_rows,
 )
-from qhg.data.splitting import PairKey, assign_splits
-from qhg.data.statistics import Statistics
-from qhg.errors import InputError
-from qhg.files import PathLike
 from qhg.text.languages import Language, find_language
 from qhg.text.question_words import read_question_words
 from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter, style_key

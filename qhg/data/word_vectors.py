@@ -9,9 +9,9 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from qhg.data.corpus import Corpus
-from qhg.data.vector_files import load_word_vectors as load_word_vectors
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
+from qhg.io.vector_files import load_word_vectors as load_word_vectors
 from qhg.text.vocabulary import MARKERS, UNK_ID, Vocabulary
 
 # word2vec's vectors grow with a word's frequency; one common scale keeps GRU gates unsaturated.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from keras import ops
 
-from qhg.layers.common import Tensor, as_tensor, dot_scores, masked_softmax, outer_sum, project
-from qhg.layers.gru import GRUStep, gru_step, gru_step_gradient
-from qhg.layers.scan import scan
+from qhg.ops.common import Tensor, as_tensor, dot_scores, masked_softmax, outer_sum, project
+from qhg.ops.gru import GRUStep, gru_step, gru_step_gradient
+from qhg.ops.scan import scan
 
 
 class Kernels(NamedTuple):

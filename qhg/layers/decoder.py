@@ -6,9 +6,9 @@ import keras
 from keras import ops
 
 from qhg.layers.attentive_gru import Kernels, advance, attend, unroll
-from qhg.layers.common import IMPOSSIBLE, Shape, Tensor, add_matrix, project, shift_right
 from qhg.layers.pointer import RECENT_WORDS, CopyPointer, Trail, find_trail, slot_matches
-from qhg.layers.softmax import WordSampler, score_targets, word_probabilities
+from qhg.ops.common import IMPOSSIBLE, Shape, Tensor, add_matrix, project, shift_right
+from qhg.ops.softmax import WordSampler, score_targets, word_probabilities
 from qhg.text.vocabulary import SIDES
 
 NO_WORD = -1

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.common import Tensor, add_matrix, masked_softmax, project
-from qhg.layers.gru import gru_step
-from qhg.layers.scan import scan
+from qhg.ops.common import Tensor, add_matrix, masked_softmax, project
+from qhg.ops.gru import gru_step
+from qhg.ops.scan import scan
 
 
 class Reading(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.common import Tensor, add_matrix
+from qhg.ops.common import Tensor, add_matrix
 from qhg.text.word_classes import WordClass
 
 WORD_FEATURES = 4 + len(WordClass)

@@ -6,10 +6,10 @@ import keras
 from keras import ops
 
 from qhg.errors import InputError
-from qhg.layers.common import Shape, Tensor, shift_right
-from qhg.layers.gru import LaneGRU
-from qhg.layers.padded_gru import PaddedGRU
-from qhg.layers.scan import needs_fixed_shapes
+from qhg.ops.common import Shape, Tensor, shift_right
+from qhg.ops.gru import LaneGRU
+from qhg.ops.padded_gru import PaddedGRU
+from qhg.ops.scan import needs_fixed_shapes
 from qhg.text.vocabulary import EOD_ID, EOS_ID, PAD_ID
 
 CELLS = ("paper", "cudnn")

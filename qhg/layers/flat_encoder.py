@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.common import Shape, Tensor
 from qhg.layers.encoder import side_by_side, states_at
-from qhg.layers.gru import LaneGRU
+from qhg.ops.common import Shape, Tensor
+from qhg.ops.gru import LaneGRU
 from qhg.text.vocabulary import PAD_ID
 
 

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from qhg.data.traits import Traits
-from qhg.layers.common import Tensor, add_matrix, project
+from qhg.ops.common import Tensor, add_matrix, project
 from qhg.text.question_words import QUESTION_TYPES
 
 _TRAIT_DROPOUT = 0.2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.common import (
+from qhg.ops.common import (
     Shape,
     Tensor,
     add_matrix,

@@ -19,7 +19,7 @@ import keras
 from keras import ops
 
 from qhg.errors import InputError
-from qhg.layers.common import Shape, Tensor, add_matrix, dot_scores, masked_softmax, project
+from qhg.ops.common import Shape, Tensor, add_matrix, dot_scores, masked_softmax, project
 
 SIMILARITIES = ("bilinear", "dot", "tanh")
 SCALINGS = ("normalized", "sqrt", "none")

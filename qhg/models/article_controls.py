@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from qhg.data import text_columns
-from qhg.decoding.controls import Controls
 from qhg.errors import InputError
+from qhg.generation.controls import Controls
 
 _PHRASE_LISTS = ("must_include", "must_exclude")
 

@@ -9,15 +9,15 @@ from keras import ops
 from qhg.data.encoding import check_vocabulary
 from qhg.errors import InputError
 from qhg.files import check_format_version
-from qhg.layers.common import Shape, Tensor, shift_right
 from qhg.layers.decoder import NO_WORD
 from qhg.layers.embedding import WordEmbedding
 from qhg.models.loss import Perplexity
 from qhg.models.output_words import OutputWords
 from qhg.models.raw_text import TakesRawText
 from qhg.models.summary import ShowsShapes
-from qhg.models.tracing import Replicable, sum_over_replicas
 from qhg.models.writing import WritesHeadlines
+from qhg.ops.common import Shape, Tensor, shift_right
+from qhg.ops.tracing import Replicable, sum_over_replicas
 from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
 
 FORMAT_VERSION = 3

@@ -11,12 +11,10 @@ from keras import ops
 from qhg.data.corpus import Corpus
 from qhg.data.traits import Traits
 from qhg.errors import InputError
-from qhg.layers.common import Shape, Tensor
 from qhg.layers.decoder import NO_WORD, DecoderState, VocabularyGateDecoder
 from qhg.layers.embedding import WORD_FEATURES, word_features
 from qhg.layers.encoder import HierarchicalEncoder
 from qhg.layers.manner import Manner
-from qhg.layers.scan import needs_fixed_shapes
 from qhg.layers.self_attention import (
     DistributedSelfAttention,
     GlobalSelfAttention,
@@ -25,6 +23,8 @@ from qhg.layers.self_attention import (
 )
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
+from qhg.ops.common import Shape, Tensor
+from qhg.ops.scan import needs_fixed_shapes
 from qhg.text.vocabulary import UNK_ID, Vocabulary
 
 SELF_ATTENTIONS = ("distributed", "global", None)
@@ -204,7 +204,7 @@ class DASeq2Seq(HeadlineModel):
     def begin(
         self, batch: dict[str, Tensor], traits: Tensor
     ) -> tuple[dict[str, Tensor], DecoderState]:
-        """Starts free decoding; see `qhg.decoding.search.Decodable`."""
+        """Starts free decoding; see `qhg.generation.search.Decodable`."""
         encoded, initial_state, _ = self._encode(batch, self.embedding([batch["article"]])[0])
         memory = self.decoder.remember(encoded, batch["article_slots"])
         traits = ops.reshape(traits, (*ops.shape(traits)[:2], len(Traits._fields)))

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.common import Shape, Tensor
 from qhg.layers.distraction import DistractionDecoder, Reading
 from qhg.layers.flat_encoder import FlatEncoder
-from qhg.layers.softmax import WordSoftmax
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
+from qhg.ops.common import Shape, Tensor
+from qhg.ops.softmax import WordSoftmax
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 # How many earlier steps a new one is compared with: all those of any ordinary headline.

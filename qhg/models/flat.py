@@ -5,11 +5,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.common import Shape, Tensor
 from qhg.layers.decoder import DecoderState, VocabularyGateDecoder
 from qhg.layers.flat_encoder import FlatEncoder
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
+from qhg.ops.common import Shape, Tensor
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.common import IMPOSSIBLE, Tensor
 from qhg.layers.decoder import VocabularyGateDecoder
+from qhg.ops.common import IMPOSSIBLE, Tensor
 
 GATE_LOSSES = ("full", "literal")
 # Which way each logged figure improves, as a callback's `mode`.

@@ -12,10 +12,10 @@ import more_itertools
 from qhg.data import text_columns
 from qhg.data.preprocessor import DEFAULT_BATCH_SIZE, Preprocessor
 from qhg.data.text_columns import is_text, is_tf_dataset
-from qhg.decoding.article import read_articles
-from qhg.decoding.controls import Controls
-from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
+from qhg.generation.article import read_articles
+from qhg.generation.controls import Controls
+from qhg.generation.refusals import why_no_headline
 from qhg.models.loss import MONITOR_MODES
 from qhg.text.vocabulary import Vocabulary
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import keras
 
-from qhg.layers.common import Shape
+from qhg.ops.common import Shape
 
 
 class ShowsShapes(keras.Model):

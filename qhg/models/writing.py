@@ -13,20 +13,20 @@ from qhg.data import text_columns
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.data.traits import Traits
-from qhg.decoding.article import Article, read_articles
-from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE
-from qhg.decoding.refusals import why_no_headline
-from qhg.decoding.support import Support, framing_words
 from qhg.errors import InputError
-from qhg.explaining.explanation import Explanation
+from qhg.explain.explanation import Explanation
+from qhg.generation.article import Article, read_articles
+from qhg.generation.candidate import Candidate
+from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.generation.refusals import why_no_headline
+from qhg.generation.support import Support, framing_words
 from qhg.models.article_controls import controls_of_each
 from qhg.models.output_words import OutputWords
 from qhg.text.punctuation import NUMBER
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 if TYPE_CHECKING:
-    from qhg.decoding.writer import HeadlineWriter
+    from qhg.generation.writer import HeadlineWriter
 
 _log = logging.getLogger(__name__)
 
@@ -159,7 +159,7 @@ class WritesHeadlines:
             raise InputError(
                 "Headlines are written with the TensorFlow back end. Save, and load there."
             )
-        from qhg.decoding.writer import HeadlineWriter  # Training under JAX needs no TensorFlow.
+        from qhg.generation.writer import HeadlineWriter  # Training under JAX needs no TensorFlow.
 
         word_ids = self.output_words.word_ids.tolist()
         return HeadlineWriter(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import more_itertools
 
-from qhg.decoding.article import Article
-from qhg.decoding.candidate import Candidate
-from qhg.decoding.controls import Controls
-from qhg.decoding.refusals import why_no_headline
 from qhg.errors import InputError
+from qhg.generation.article import Article
+from qhg.generation.candidate import Candidate
+from qhg.generation.controls import Controls
+from qhg.generation.refusals import why_no_headline
 
 if TYPE_CHECKING:
     from qhg.models.writing import WritesHeadlines

@@ -2,8 +2,8 @@
 
 import dataclasses
 
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE
 from qhg.errors import InputError
+from qhg.generation.controls import DEFAULT_BATCH_SIZE
 
 
 @dataclasses.dataclass(frozen=True)

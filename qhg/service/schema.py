@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, create_model, model_validator
 
-from qhg.decoding.controls import MAX_CANDIDATES, Controls
+from qhg.generation.controls import MAX_CANDIDATES, Controls
 from qhg.service.limits import Limits
 
 _ATTRIBUTE = re.compile(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)

@@ -4,10 +4,10 @@ import math
 
 import tensorflow as tf
 
-from qhg.decoding.beam_search import NO_TOKEN, Hypotheses, is_possible
-from qhg.decoding.rules import MALFORMED
-from qhg.decoding.support import CHINESE_NUMBER
-from qhg.layers.common import Tensor
+from qhg.generation.beam_search import NO_TOKEN, Hypotheses, is_possible
+from qhg.generation.rules import MALFORMED
+from qhg.generation.support import CHINESE_NUMBER
+from qhg.ops.common import Tensor
 from qhg.serving import strings
 from qhg.serving.spelling import Speller
 

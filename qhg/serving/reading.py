@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from qhg.decoding.lexicon import Flag, Lexicon
-from qhg.decoding.support import CHINESE_NUMBER
-from qhg.layers.common import Tensor
+from qhg.generation.lexicon import Flag, Lexicon
+from qhg.generation.support import CHINESE_NUMBER
+from qhg.ops.common import Tensor
 from qhg.serving import strings
 from qhg.serving.spelling import Speller, has
 from qhg.text.languages import CHINESE

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from qhg.decoding.brief import usual_limit
-from qhg.decoding.configs import required_question_words, search_configs
-from qhg.decoding.controls import MAX_BEAM_SIZE, Controls
-from qhg.decoding.search import Plan, search
 from qhg.errors import InputError
 from qhg.files import PathLike
-from qhg.layers.common import Tensor
+from qhg.generation.brief import usual_limit
+from qhg.generation.configs import required_question_words, search_configs
+from qhg.generation.controls import MAX_BEAM_SIZE, Controls
+from qhg.generation.search import Plan, search
+from qhg.ops.common import Tensor
 from qhg.serving import strings
 from qhg.serving.choosing import choose
 from qhg.serving.reading import ArticleReader

@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
-from qhg.decoding.lexicon import NEVER_WRITTEN, UNIT_ENDINGS, Flag, spelling_of
-from qhg.layers.common import Tensor
+from qhg.generation.lexicon import NEVER_WRITTEN, UNIT_ENDINGS, Flag, spelling_of
+from qhg.ops.common import Tensor
 from qhg.serving import strings
 from qhg.text import english, segmentation
 from qhg.text.languages import CHINESE, Language

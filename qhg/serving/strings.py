@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import tensorflow as tf
 
-from qhg.layers.common import Tensor
+from qhg.ops.common import Tensor
 
 ALPHANUMERIC = r"\pL\pN"
 

@@ -20,10 +20,10 @@ from qhg.data.batches import Batches
 from qhg.data.corpus import Corpus
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
-from qhg.decoding.article import Article
-from qhg.decoding.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.errors import InputError
 from qhg.files import PathLike, remove_partial_files, write_json, write_text
+from qhg.generation.article import Article
+from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.models.storage import MODEL_FILE, load, save_for_use
 from qhg.training import recipe
 from qhg.training.callbacks import StepKeeper, StopRequest, Unhurried

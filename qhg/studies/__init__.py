@@ -1,0 +1,1 @@
+"""Studies with people: ratings of headlines, and A/B tests."""
