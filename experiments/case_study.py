@@ -21,7 +21,7 @@ import qhg
 from qhg.data.encoding import ExampleEncoder
 from qhg.evaluation.significance import paired_t_test
 from qhg.explain.extractive import TOP, rank_sentences
-from qhg.generation.article import Article
+from qhg.text.article import Article
 
 _BATCH_SIZE = 64
 

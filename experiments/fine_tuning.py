@@ -15,8 +15,8 @@ from absl import app, flags
 
 import qhg
 from experiments.scoring import Example, report, score_by_style, write_headlines
-from qhg.generation.article import Article
 from qhg.io.readers import ARTICLE, HEADLINE, STYLE, read_rows
+from qhg.text.article import Article
 from qhg.text.cleaning import clean_headline
 
 _CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "Holds train, dev and test.", required=True)

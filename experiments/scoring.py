@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import qhg
 from qhg.evaluation.habits import habits
 from qhg.files import write_json
-from qhg.generation.article import Article
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
 from qhg.io.readers import ARTICLE, HEADLINE, STYLE, read_rows
+from qhg.text.article import Article
 
 Scores = dict[str, float]
 
@@ -35,7 +35,7 @@ def write_headlines(
 ) -> list[str]:
     """Each in its own style. The articles are segmented once for all the models."""
     articles = [example.article for example in examples]
-    found = model.writer.write(articles, 1, qhg.Controls(**controls), DEFAULT_BATCH_SIZE)
+    found = model.generator.write(articles, 1, qhg.Controls(**controls), DEFAULT_BATCH_SIZE)
     return [candidates[0].text if candidates else "" for candidates in found]
 
 

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from qhg.evaluation.metrics import evaluate
     from qhg.generation.candidate import Candidate
     from qhg.generation.controls import Controls
+    from qhg.generation.export.saved_model import export
     from qhg.models.base import HeadlineModel
     from qhg.models.daseq2seq import DASeq2Seq
     from qhg.models.storage import load
-    from qhg.serving.saved_model import export
     from qhg.training.run import train
 
 __version__ = "0.1.0"
@@ -58,7 +58,7 @@ _HOMES = {
     "build_vocabulary": "qhg.data.preprocessor",
     "compare": "qhg.evaluation.comparison",
     "evaluate": "qhg.evaluation.metrics",
-    "export": "qhg.serving.saved_model",
+    "export": "qhg.generation.export.saved_model",
     "load": "qhg.models.storage",
     "prepare": "qhg.data.preparation",
     "train": "qhg.training.run",

@@ -6,9 +6,9 @@ from importlib import resources
 import pandas as pd
 import pytest
 
-from qhg.text.language import simplified
 from qhg.text.question_words import question_type
 from qhg.text.sentences import last_clause
+from qhg.text.traditional import simplified
 
 NAMES = (
     "卡尔·马克思基金会说，iPhone 17在New York的销量增速为-12.5%。"

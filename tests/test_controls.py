@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import qhg
-from qhg.generation.lexicon import Flag, LexiconBuilder
+from qhg.generation.extended_vocabulary import Flag, LexiconBuilder
 from qhg.generation.sampling import draw
 from qhg.generation.support import Support
 from qhg.text.punctuation import is_balanced

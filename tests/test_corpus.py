@@ -84,7 +84,7 @@ def test_an_article_is_marked_by_sentence(corpus):
     article = ExampleEncoder(corpus.vocabulary).article([["地铁", "涨价"], ["犇鑫", "地铁"]])
     assert article["article"][2:].tolist()[:2] == [EOS_ID, UNK_ID]
     assert article["article"][-2:].tolist() == [EOS_ID, EOD_ID]
-    assert article["article_slots"].tolist() == [1, 2, 0, 4, 1, 0, 0]
+    assert article["article_copy_ids"].tolist() == [1, 2, 0, 4, 1, 0, 0]
 
 
 def test_each_epoch_shows_every_pair_once_in_a_new_order(corpus):

@@ -12,9 +12,9 @@ from experiments.bundled import corpus as stories
 from experiments.bundled.corruption import Corrupter
 from experiments.bundled.critic import segment_like
 from qhg.generation import critic
-from qhg.generation.article import Article
 from qhg.generation.bert import END, START, UNKNOWN, BertEncoder
 from qhg.generation.patterns import PatternFinder
+from qhg.text.article import Article
 from qhg.text.segmentation import segment
 
 ARTICLE = "青河地铁下月起延长运营时间，末班车推迟到零点。交通局表示，夜间客流一年增长了三成。"

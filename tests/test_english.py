@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import qhg
 from qhg.data.word_vectors import embedding_matrix, load_word_vectors
-from qhg.generation.article import Article
 from qhg.text import english
+from qhg.text.article import Article
 from qhg.text.languages import ENGLISH
 
 STORIES = {

@@ -7,10 +7,10 @@ import pytest
 import tensorflow as tf
 
 import qhg
-from qhg.generation.brief import _STUTTERS
-from qhg.generation.lexicon import spelling_of
-from qhg.serving import choosing
-from qhg.serving.spelling import Speller
+from qhg.generation.export import choosing
+from qhg.generation.export.spelling import Speller
+from qhg.generation.extended_vocabulary import spelling_of
+from qhg.generation.request import _STUTTERS
 from qhg.text.facts import FactChecker
 from qhg.text.languages import CHINESE, LANGUAGES
 

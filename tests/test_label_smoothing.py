@@ -50,7 +50,7 @@ def test_it_adds_what_keras_adds_and_only_in_training(corpus, pairs, name):
 
 def test_a_copied_words_logit_cannot_lower_the_loss_without_end(corpus, pairs):
     model, batch = model_and_batch(corpus, pairs, "daseq2seq_copy")
-    copied = model._targets(batch).numpy()[batch["headline_slots"] > 0]
+    copied = model._targets(batch).numpy()[batch["headline_copy_ids"] > 0]
     copied = copied[copied >= model.decoder.question_size] - model.decoder.question_size
     bias = model.decoder.generic_bias.numpy()
     bias[copied[0]] = -80

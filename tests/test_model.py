@@ -100,7 +100,7 @@ def test_target_padding_does_not_move_the_loss(model, pairs):
     batch = batch_of(model, {"article": pairs[0]["article"], "headline": pairs[1]["headline"]})
     steps = batch["headline"].shape[1]
     padded = batch | {
-        n: np.pad(batch[n], [(0, 0), (0, steps)]) for n in ("headline", "headline_slots")
+        n: np.pad(batch[n], [(0, 0), (0, steps)]) for n in ("headline", "headline_copy_ids")
     }
     assert_allclose(loss_of(model, padded), loss_of(model, batch), rtol=1e-5)
 
@@ -116,12 +116,12 @@ def test_step_by_step_probabilities_equal_teacher_forced_ones(model, articles):
 
 def test_written_and_copied_probabilities_sum_to_one(copy_model, pairs):
     batch = tf.nest.map_structure(tf.constant, batch_of(copy_model, *pairs[:2]))
-    memory, state = copy_model.begin(batch, tf.constant(np.tile(Traits().scaled(), (2, 1, 1))))
-    words, copied, _ = copy_model.advance(
+    memory, state = copy_model.encode(batch, tf.constant(np.tile(Traits().scaled(), (2, 1, 1))))
+    words, copied, _ = copy_model.decode_step(
         memory, state, tf.fill((2, 1), EOD_ID), tf.fill((2, 1), 0)
     )
     assert_allclose(np.sum(words, axis=-1) + np.sum(copied, axis=-1), 1, atol=1e-5)
-    assert not np.any(copied[:, 0][batch["article_slots"] == 0])
+    assert not np.any(copied[:, 0][batch["article_copy_ids"] == 0])
 
 
 RELOAD = """

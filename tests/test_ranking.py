@@ -7,9 +7,9 @@ import pytest
 import qhg
 from qhg.data.traits import Traits
 from qhg.generation import ranking
-from qhg.generation.article import Article
 from qhg.generation.features import FeatureExtractor
 from qhg.generation.support import Support
+from qhg.text.article import Article
 from qhg.text.facts import FactChecker, Fault, FaultKind
 from qhg.text.question_words import QUESTION_TYPES, question_type
 from qhg.text.segmentation import segment

@@ -46,7 +46,7 @@ class Stub:
     max_words = 20
 
     def __init__(self):
-        self.vocabulary, self.writer = StubVocabulary(), self
+        self.vocabulary, self.generator = StubVocabulary(), self
         self.batches, self.gate = [], threading.Event()
         self.gate.set()
 

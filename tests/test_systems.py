@@ -11,7 +11,7 @@ from numpy_paper import weights_of
 from scipy.special import log_softmax, softmax
 
 import qhg
-from qhg.generation.article import Article
+from qhg.text.article import Article
 from qhg.text.vocabulary import EOD_ID, EOS_ID
 from qhg.training import recipe
 from qhg.training.settings import MODELS, TrainingSettings

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from qhg.data.pairs import Pair
 from qhg.errors import InputError
 from qhg.evaluation.metrics import evaluate
-from qhg.generation.article import Article
+from qhg.text.article import Article
 from qhg.text.cleaning import clean
-from qhg.text.language import is_traditional
 from qhg.text.question_words import default_question_words
 from qhg.text.segmentation import _dictionary, join_words, segment
 from qhg.text.sentences import split_sentences
+from qhg.text.traditional import is_traditional
 from qhg.text.vocabulary import mask_digits
 
 AWKWARD = st.lists(

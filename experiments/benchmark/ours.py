@@ -16,9 +16,9 @@ import tensorflow as tf
 import qhg
 from experiments.benchmark.workload import BATCH_SIZE, sample_batches, useful_operations
 from qhg.data.encoding import ExampleEncoder
-from qhg.generation.article import Article
 from qhg.ops.gru import LaneGRU
 from qhg.ops.padded_gru import PaddedGRU
+from qhg.text.article import Article
 from qhg.training import recipe
 from qhg.training.settings import TrainingSettings
 
@@ -103,7 +103,9 @@ def decode(job: Job) -> dict[str, float]:
     controls, longest = qhg.Controls(beam_size=job["beam_size"], rerank=False), []
 
     def write(batch: Sequence[Any]) -> None:
-        found = model.writer.write([Article(p.sentences) for p in batch], 1, controls, BATCH_SIZE)
+        found = model.generator.write(
+            [Article(p.sentences) for p in batch], 1, controls, BATCH_SIZE
+        )
         longest.append(max(len(best.log_probabilities) for (best,) in found))
 
     seconds = sum(_seconds(write, [pairs[0], *pairs]))

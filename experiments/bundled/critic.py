@@ -18,9 +18,9 @@ from sklearn.preprocessing import StandardScaler
 from experiments.bundled import bert, corpus
 from experiments.bundled.corruption import Corrupter
 from qhg.files import atomic_path
-from qhg.generation.article import Article
 from qhg.generation.critic import VERDICTS, read_bert
 from qhg.generation.patterns import PatternFinder
+from qhg.text.article import Article
 from qhg.text.languages import CHINESE
 
 _CHARACTERS = 4500

@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 import qhg
 from experiments.bundled import corpus
-from qhg.generation.article import Article
 from qhg.generation.candidate import character_pairs, similarity
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
 from qhg.generation.critic import BERT_FEATURES
+from qhg.text.article import Article
 
 VERDICTS_FILE = Path(__file__).parent.parent / "results" / "ranker_verdicts.csv.gz"
 FIGURES_FILE = VERDICTS_FILE.with_name("ranker.json")
@@ -30,8 +30,10 @@ _RIDGE = 100.0
 
 def pools_of(model: qhg.DASeq2Seq, texts: Sequence[str], style: str) -> list[list[qhg.Candidate]]:
     """All that the ranker chooses among for each article."""
-    briefs = (model.writer.brief(Article.from_text(text, style), qhg.Controls()) for text in texts)
-    pools = model.writer.pools(dict(enumerate(briefs)), 1, DEFAULT_BATCH_SIZE)
+    requests = (
+        model.generator.request(Article.from_text(text, style), qhg.Controls()) for text in texts
+    )
+    pools = model.generator.pools(dict(enumerate(requests)), 1, DEFAULT_BATCH_SIZE)
     return [pools[row] for row in range(len(texts))]
 
 

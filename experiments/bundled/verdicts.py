@@ -39,7 +39,7 @@ def sheet(directory: Path) -> None:
     articles = [story.article for story in stories[:: len(stories) // _ARTICLES.value or 1]]
     articles = articles[: _ARTICLES.value]
     model = qhg.load(_MODEL_DIR.value)
-    model.writer.ranker = Ranker(0, dict.fromkeys(BERT_FEATURES, 0))  # So that all are measured.
+    model.generator.ranker = Ranker(0, dict.fromkeys(BERT_FEATURES, 0))  # So that all are measured.
     pools = pools_of(model, articles, corpus.QUESTION)
     written = [Written([each.text for each in pool]) for pool in pools]
     write_sheet(articles, {"model": written}, directory, _PARTS.value)

@@ -14,8 +14,8 @@ from qhg.cli import common, train
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
 from qhg.files import check_format_version, write_json
-from qhg.generation.article import Article
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
+from qhg.text.article import Article
 from qhg.text.languages import ENGLISH
 from qhg.training.checkpoint import read_progress
 from qhg.training.settings import TrainingSettings
@@ -85,7 +85,7 @@ class Run:
         progress = read_progress(self.directory / run.CHECKPOINT_FILE)
         # One plain search each: reranking is no part of any model.
         controls = Controls(beam_size=self.beam_size, rerank=False)
-        found = model.writer.write(articles, 1, controls, DEFAULT_BATCH_SIZE)
+        found = model.generator.write(articles, 1, controls, DEFAULT_BATCH_SIZE)
         return {
             "parameters": model.count_params(),
             "steps": progress.history[-1]["step"],

@@ -20,7 +20,7 @@ def run(flags: FlagValues) -> None:
     common.require(flags, "output")
     folder = common.writable_folder(flags.output)
     model = common.load_model(flags.model_dir)
-    from qhg.serving.saved_model import export
+    from qhg.generation.export.saved_model import export
 
     export(model, folder, flags.beam_size, flags.style)
     print(f"The SavedModel is in {flags.output}.")

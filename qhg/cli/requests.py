@@ -12,12 +12,12 @@ from absl.flags import FlagValues
 from qhg.cli import common
 from qhg.cli.row_controls import RowControls
 from qhg.errors import InputError
-from qhg.generation.article import Article
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
 from qhg.io.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
 from qhg.io.readers.streams import display_name
+from qhg.text.article import Article
 
 _log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class Requests:
         """Gives each request that has an article its candidates, or reports why it has none."""
         asked = [(request, request.article) for request in requests if request.article]
         articles, controls = [article for _, article in asked], [r.controls for r, _ in asked]
-        found = self.model.writer.write(articles, count, controls, batch_size)
+        found = self.model.generator.write(articles, count, controls, batch_size)
         for (request, article), candidates in zip(asked, found, strict=True):
             request.candidates = candidates
             if not candidates:

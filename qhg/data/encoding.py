@@ -5,12 +5,12 @@ Axes: `words` runs over an article, markers included; `steps` over a headline an
 | Array | Axes | Meaning |
 | --- | --- | --- |
 | `article` | words | vocabulary ids; `<eos>` ends each sentence and `<eod>` the article |
-| `article_slots` | words | 1 + the first position of the same spelling; 0 for a marker |
+| `article_copy_ids` | words | 1 + the first position of the same spelling; 0 for a marker |
 | `article_counts` | words | how often that spelling occurs in the whole article |
 | `article_classes` | words | its `WordClass` |
 | `style` | | the style's id |
 | `headline` | steps | vocabulary ids |
-| `headline_slots` | steps | the word's slot in the article; 0 where the article lacks it |
+| `headline_copy_ids` | steps | the word's slot in the article; 0 where the article lacks it |
 | `headline_traits` | traits | the headline's scaled `Traits` |
 | `sentence_room` | sentences | only in batches of fixed shape, where its length is that axis's |
 """
@@ -62,7 +62,7 @@ class ExampleEncoder:
         words = [*pair.headline_words, _EOS]
         return example | {
             "headline": np.array([self._word_id(word) for word in words], np.int32),
-            "headline_slots": np.array([slots.get(word, 0) for word in words], np.int32),
+            "headline_copy_ids": np.array([slots.get(word, 0) for word in words], np.int32),
             "headline_traits": traits.scaled(),
         }
 
@@ -74,7 +74,7 @@ class ExampleEncoder:
         slots = word_slots(window)
         example: Example = {
             "article": np.array([self._word_id(word) for word in window], np.int32),
-            "article_slots": np.array([slots[word] for word in window], np.int32),
+            "article_copy_ids": np.array([slots[word] for word in window], np.int32),
             "article_counts": np.array([counts[word] for word in window], np.int32),
             "article_classes": np.array([self._class_of(word) for word in window], np.int8),
             "style": np.array(self.vocabulary.style_id(style), np.int32),

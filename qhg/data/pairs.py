@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, Self
 
-from qhg.text.language import is_traditional, simplified
 from qhg.text.languages import find_language
+from qhg.text.traditional import is_traditional, simplified
 
 
 @dataclasses.dataclass(frozen=True)

@@ -25,8 +25,8 @@ _INDEX_FILE = "index.npy"
 _ROW = np.dtype(
     [("offset", "<i8"), ("words", "<i4"), ("steps", "<i4"), ("sentences", "<i4"), ("style", "<i4")]
 )
-_BY_WORD = ("article", "article_slots", "article_counts", "article_classes")
-_BY_STEP = ("headline", "headline_slots")
+_BY_WORD = ("article", "article_copy_ids", "article_counts", "article_classes")
+_BY_STEP = ("headline", "headline_copy_ids")
 
 
 class Shards:

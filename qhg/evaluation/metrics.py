@@ -13,9 +13,9 @@ from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
 from qhg.errors import InputError
-from qhg.text.language import has_traditional, simplified
 from qhg.text.languages import ENGLISH, find_language
 from qhg.text.segmentation import jieba_words
+from qhg.text.traditional import has_traditional, simplified
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
 BLEUS = ("bleu1", "bleu2", "bleu3")

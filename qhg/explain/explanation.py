@@ -10,8 +10,8 @@ import numpy as np
 from qhg.errors import InputError
 from qhg.explain.extractive import rank_sentences
 from qhg.files import PathLike, atomic_path, write_text
-from qhg.generation.article import Article
 from qhg.generation.candidate import Candidate
+from qhg.text.article import Article
 from qhg.text.languages import CHINESE, Language
 from qhg.text.vocabulary import SIDES, Vocabulary
 

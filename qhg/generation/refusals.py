@@ -1,7 +1,7 @@
 """Why an article gets no headline."""
 
-from qhg.generation.article import Article
 from qhg.generation.controls import Controls, fold
+from qhg.text.article import Article
 
 
 def why_no_headline(article: Article, controls: Controls) -> str:

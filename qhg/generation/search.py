@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import tensorflow as tf
 
 from qhg.generation.beam_search import Choices, Hypotheses, beam_search
-from qhg.generation.lexicon import Flag, Lexicon
-from qhg.generation.rules import Draft, Rules, look_up
+from qhg.generation.constraints import Draft, Rules, look_up
+from qhg.generation.extended_vocabulary import Flag, Lexicon
 from qhg.generation.sampling import draw
 from qhg.ops.common import IMPOSSIBLE, Tensor
 from qhg.text.vocabulary import EOD_ID
@@ -24,13 +24,13 @@ _SMALLEST_PROBABILITY = 1e-12
 class Decodable(Protocol):
     """What the search needs of a model."""
 
-    def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[Any, Any]:
+    def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[Any, Any]:
         """Reads articles. Returns a memory and a state for `traits` [batch, hypotheses, traits].
 
         The memory is a dict. It may hold `chances` [batch, words]: that a headline uses each.
         """
 
-    def advance(
+    def decode_step(
         self, memory: Any, state: Any, word_ids: Tensor, slots: Tensor
     ) -> tuple[Tensor, Tensor | None, Any]:
         """Reads each hypothesis's last word; returns what `VocabularyGateDecoder.step` does.
@@ -81,7 +81,7 @@ def search(
         end_token,
         question_words,
     )
-    memory, decoder_state = model.begin(batch, tf.repeat(plan.traits, plan.beams, axis=1))
+    memory, decoder_state = model.encode(batch, tf.repeat(plan.traits, plan.beams, axis=1))
     openings = tf.repeat(plan.openings, plan.beams)[None, :, None]
     prefix_steps = tf.reduce_sum(tf.math.cumprod(lexicon.script_forced, axis=1), axis=1)[
         :, None, None
@@ -95,7 +95,7 @@ def search(
         return _regroup(nested, articles * searches, plan.beams)
 
     def propose(rows: Tensor, memory: Any, state: Any, *last_and_needed: Tensor) -> tuple:
-        words, copied, state = model.advance(memory, state, *last_and_needed[:2])
+        words, copied, state = model.decode_step(memory, state, *last_and_needed[:2])
         own = Lexicon(*(tf.gather(part, rows) for part in lexicon))
         listed = _shortlist(words, copied, own, last_and_needed[2], plan.beams, unknown_token)
         return *listed, state
@@ -143,7 +143,7 @@ def search(
         length_penalty=plan.length_penalty,
         tells_alive=True,
     )
-    return by_article(found), memory.get("chances", tf.zeros(tf.shape(batch["article"])))
+    return by_article(found), memory.get("use_probabilities", tf.zeros(tf.shape(batch["article"])))
 
 
 def _on_rows(wanted: Tensor, action: Callable[..., Any], given: tuple) -> Any:

@@ -45,7 +45,7 @@ def word_features(batch: dict[str, Tensor], article_counts: Tensor, articles: in
         ops.log(ops.maximum(ops.cast(batch["article_counts"], "float32"), 1.0)),
         rarity / 4 - 1,
         ops.log(ops.cast(positions, "float32")) / 1.5 - 2.5,
-        ops.cast(batch["article_slots"] == positions, "float32"),
+        ops.cast(batch["article_copy_ids"] == positions, "float32"),
     ]
     classes = ops.one_hot(
         ops.cast(batch["article_classes"], "int32"), len(WordClass), dtype="float32"

@@ -73,11 +73,11 @@ class ABS(HeadlineModel):
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         return loss.margins(outputs["word_inputs"], (self.words.kernel, self.words.bias), targets)
 
-    def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+    def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         windows = ops.zeros((*ops.shape(traits)[:2], self.window), "int32") + EOD_ID
         return self._lead(batch["article"]), windows
 
-    def advance(
+    def decode_step(
         self, memory: dict[str, Tensor], state: Tensor, word_ids: Tensor, slots: Tensor
     ) -> tuple[Tensor, None, Tensor]:
         windows = ops.concatenate([state[..., 1:], word_ids[..., None]], axis=-1)

@@ -108,9 +108,9 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
             name: values[:, : self.max_words] if name.startswith("article") else values
             for name, values in inputs.items()
         }
-        if "headline_slots" in batch:
-            slots = batch["headline_slots"]
-            batch["headline_slots"] = ops.where(slots <= self.max_words, slots, 0)
+        if "headline_copy_ids" in batch:
+            slots = batch["headline_copy_ids"]
+            batch["headline_copy_ids"] = ops.where(slots <= self.max_words, slots, 0)
         return batch, shift_right(batch["headline"], fill=EOD_ID)
 
     def _embed(self, word_ids: list[Tensor], training: bool = False) -> list[Tensor]:
@@ -124,7 +124,7 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         known = (output_ids != NO_WORD) & (words != UNK_ID)
         unknown = self.output_words.output_ids[UNK_ID]
         if self.copy:
-            unknown = ops.where(batch["headline_slots"] > 0, NO_WORD, unknown)
+            unknown = ops.where(batch["headline_copy_ids"] > 0, NO_WORD, unknown)
         return ops.where(words == PAD_ID, NO_WORD, ops.where(known, output_ids, unknown))
 
     def compile(self, optimizer: Any = "rmsprop", *args: Any, **kwargs: Any) -> None:

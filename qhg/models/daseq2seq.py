@@ -193,27 +193,27 @@ class DASeq2Seq(HeadlineModel):
             targets,
             initial_state,
             encoded,
-            word_slots=batch["article_slots"] if self.copy else None,
-            target_slots=batch["headline_slots"] if self.copy else None,
+            word_slots=batch["article_copy_ids"] if self.copy else None,
+            target_slots=batch["headline_copy_ids"] if self.copy else None,
             training=training,
         )
         is_unknown = targets == self.output_words.output_ids[UNK_ID]
         weighed = {"importance": importance, "sentence_mask": encoded["sentence_mask"]}
         return outputs | weighed | {"is_unknown": is_unknown}
 
-    def begin(
+    def encode(
         self, batch: dict[str, Tensor], traits: Tensor
     ) -> tuple[dict[str, Tensor], DecoderState]:
         """Starts free decoding; see `qhg.generation.search.Decodable`."""
         encoded, initial_state, _ = self._encode(batch, self.embedding([batch["article"]])[0])
-        memory = self.decoder.remember(encoded, batch["article_slots"])
+        memory = self.decoder.remember(encoded, batch["article_copy_ids"])
         traits = ops.reshape(traits, (*ops.shape(traits)[:2], len(Traits._fields)))
         state = self.decoder.start(initial_state, memory, beams=ops.shape(traits)[1])
         if self.salience_weight:
-            memory["chances"] = ops.sigmoid(ops.cast(memory["salience"], "float32"))
+            memory["use_probabilities"] = ops.sigmoid(ops.cast(memory["salience"], "float32"))
         return memory | {"manner": self.manner(batch["style"], traits)}, state
 
-    def advance(
+    def decode_step(
         self, memory: dict[str, Tensor], state: DecoderState, word_ids: Tensor, slots: Tensor
     ) -> tuple[Tensor, Tensor | None, DecoderState]:
         vectors = self.embedding([word_ids])[0] + memory["manner"]
@@ -260,8 +260,8 @@ class DASeq2Seq(HeadlineModel):
             self.beta_entropy_metric.update_state(*entropies)
         total = ops.sum(gate_losses * weights)
         if self.salience_weight:
-            slots = batch["article_slots"][:, : self.max_words]
-            foretold = loss.salience_losses(outputs["salience"], slots, batch["headline_slots"])
+            slots = batch["article_copy_ids"][:, : self.max_words]
+            foretold = loss.salience_losses(outputs["salience"], slots, batch["headline_copy_ids"])
             total = total + self.salience_weight * ops.sum(foretold * weights[:, :1])
         return total
 

@@ -73,7 +73,7 @@ class Distraction(HeadlineModel):
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         return loss.margins(outputs["word_inputs"], (self.words.kernel, self.words.bias), targets)
 
-    def begin(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], _State]:
+    def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], _State]:
         vectors = self._embed([batch["article"]])[0]
         memory, first = self._encode(vectors, batch["article"], ops.shape(traits)[1])
         history = tuple(
@@ -82,7 +82,7 @@ class Distraction(HeadlineModel):
         )
         return memory, _State(first, history, ops.zeros(ops.shape(traits)[:2]))
 
-    def advance(
+    def decode_step(
         self, memory: dict[str, Tensor], state: _State, word_ids: Tensor, slots: Tensor
     ) -> tuple[Tensor, None, _State]:
         vectors = self._embed([word_ids])[0]

@@ -7,7 +7,7 @@ import more_itertools
 import numpy as np
 
 from qhg.data.corpus import Corpus
-from qhg.generation.article import Article, read_articles
+from qhg.text.article import Article, read_articles
 from qhg.text.english import cased_sentences
 from qhg.text.languages import find_language
 from qhg.text.punctuation import is_punctuation

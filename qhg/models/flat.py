@@ -56,13 +56,13 @@ class FlatSeq2Seq(HeadlineModel):
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         return loss.gated_margins(self.decoder, outputs, targets)
 
-    def begin(
+    def encode(
         self, batch: dict[str, Tensor], traits: Tensor
     ) -> tuple[dict[str, Tensor], DecoderState]:
         memory, summary = self._encode(self._embed([batch["article"]])[0], batch["article"])
         return memory, self.decoder.start(summary, memory, beams=ops.shape(traits)[1])
 
-    def advance(
+    def decode_step(
         self, memory: dict[str, Tensor], state: DecoderState, word_ids: Tensor, slots: Tensor
     ) -> tuple[Tensor, Tensor | None, DecoderState]:
         return self.decoder.step(state, self._embed([word_ids])[0], slots, memory)

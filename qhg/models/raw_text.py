@@ -13,10 +13,10 @@ from qhg.data import text_columns
 from qhg.data.preprocessor import DEFAULT_BATCH_SIZE, Preprocessor
 from qhg.data.text_columns import is_text, is_tf_dataset
 from qhg.errors import InputError
-from qhg.generation.article import read_articles
 from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
 from qhg.models.loss import MONITOR_MODES
+from qhg.text.article import read_articles
 from qhg.text.vocabulary import Vocabulary
 
 
@@ -134,7 +134,7 @@ class TakesRawText(keras.Model):
         callbacks.on_predict_begin()
         for step, batch in enumerate(batches):
             callbacks.on_predict_batch_begin(step)
-            for found in self.writer.write(batch, 1, Controls(), size):
+            for found in self.generator.write(batch, 1, Controls(), size):
                 if not found:
                     reason = why_no_headline(articles[len(headlines)], Controls())
                     raise InputError(f"Article {len(headlines) + 1}: {reason}")

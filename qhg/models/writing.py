@@ -15,18 +15,18 @@ from qhg.data.pairs import Pair
 from qhg.data.traits import Traits
 from qhg.errors import InputError
 from qhg.explain.explanation import Explanation
-from qhg.generation.article import Article, read_articles
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
 from qhg.generation.refusals import why_no_headline
 from qhg.generation.support import Support, framing_words
 from qhg.models.article_controls import controls_of_each
 from qhg.models.output_words import OutputWords
+from qhg.text.article import Article, read_articles
 from qhg.text.punctuation import NUMBER
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 if TYPE_CHECKING:
-    from qhg.generation.writer import HeadlineWriter
+    from qhg.generation.generator import Generator
 
 _log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class WritesHeadlines:
                 "%d of %d articles were cut to the first %d words.", cut, len(read), self.max_words
             )
         each = controls_of_each(controls, len(read))
-        found = self.writer.write(read, n, each, batch_size)
+        found = self.generator.write(read, n, each, batch_size)
         if not all(found):
             row = found.index([])
             reason = why_no_headline(read[row], each[row])
@@ -154,12 +154,12 @@ class WritesHeadlines:
         return Explanation.of(article, candidate, outputs, self.max_words, self.vocabulary)
 
     @functools.cached_property
-    def writer(self) -> "HeadlineWriter":
+    def generator(self) -> "Generator":
         if keras.backend.backend() != "tensorflow":
             raise InputError(
                 "Headlines are written with the TensorFlow back end. Save, and load there."
             )
-        from qhg.generation.writer import HeadlineWriter  # Training under JAX needs no TensorFlow.
+        from qhg.generation.generator import Generator  # Training under JAX needs no TensorFlow.
 
         word_ids = self.output_words.word_ids.tolist()
-        return HeadlineWriter(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)
+        return Generator(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import more_itertools
 
 from qhg.errors import InputError
-from qhg.generation.article import Article
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
+from qhg.text.article import Article
 
 if TYPE_CHECKING:
     from qhg.models.writing import WritesHeadlines
@@ -75,7 +75,7 @@ def _write(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
         except InputError as error:
             answers[row] = Answer(error=str(error))
     controls = [jobs[row].controls for row in articles]
-    found = model.writer.write(list(articles.values()), jobs[0].count, controls, len(jobs))
+    found = model.generator.write(list(articles.values()), jobs[0].count, controls, len(jobs))
     for (row, article), candidates in zip(articles.items(), found, strict=True):
         reason = None if candidates else why_no_headline(article, jobs[row].controls)
         answers[row] = Answer(candidates, reason, article.length > model.max_words)

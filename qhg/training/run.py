@@ -22,9 +22,9 @@ from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.errors import InputError
 from qhg.files import PathLike, remove_partial_files, write_json, write_text
-from qhg.generation.article import Article
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.models.storage import MODEL_FILE, load, save_for_use
+from qhg.text.article import Article
 from qhg.training import recipe
 from qhg.training.callbacks import StepKeeper, StopRequest, Unhurried
 from qhg.training.checkpoint import Progress, read_progress, restore_variables, save_checkpoint
@@ -253,7 +253,9 @@ class _Run:
         known = self._model.vocabulary.find_style
         articles = [Article(pair.sentences, known(pair.style)) for pair in pairs]
         # One plain search: the ranker is not what is being trained.
-        written = self._model.writer.write(articles, 1, Controls(rerank=False), DEFAULT_BATCH_SIZE)
+        written = self._model.generator.write(
+            articles, 1, Controls(rerank=False), DEFAULT_BATCH_SIZE
+        )
         return [found[0].text if found else "" for found in written]
 
     def _should_stop(self) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from qhg.generation.lexicon import EXCLUDED, Flag, Lexicon
+from qhg.generation.extended_vocabulary import EXCLUDED, Flag, Lexicon
 from qhg.ops.common import IMPOSSIBLE, Tensor
 
 # Lower than any sound headline's whole score, so that a score shows whether it was paid.

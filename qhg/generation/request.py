@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from qhg.data.traits import Traits
-from qhg.generation.article import Article
 from qhg.generation.beam_search import NO_TOKEN, Hypotheses, is_possible
 from qhg.generation.candidate import Candidate
+from qhg.generation.constraints import MALFORMED
 from qhg.generation.controls import MAX_CHARACTERS, Controls
-from qhg.generation.rules import MALFORMED
 from qhg.generation.support import Support
+from qhg.text.article import Article
 from qhg.text.english import capitalised
 from qhg.text.facts import FactChecker, FaultKind
 from qhg.text.languages import ENGLISH
@@ -34,7 +34,7 @@ def usual_limit(style: Style, given: Sequence[str] = (), least: int = 0) -> int:
     return min(usual, MAX_CHARACTERS)
 
 
-class Brief:
+class Request:
     """`controls` and `support` are spelled as the model's words are."""
 
     def __init__(

@@ -1,15 +1,15 @@
-"""`Brief.read` in the graph: the best hypothesis that is free of the faults of whole texts."""
+"""`Request.read` in the graph: the best hypothesis that is free of the faults of whole texts."""
 
 import math
 
 import tensorflow as tf
 
 from qhg.generation.beam_search import NO_TOKEN, Hypotheses, is_possible
-from qhg.generation.rules import MALFORMED
+from qhg.generation.constraints import MALFORMED
+from qhg.generation.export import strings
+from qhg.generation.export.spelling import Speller
 from qhg.generation.support import CHINESE_NUMBER
 from qhg.ops.common import Tensor
-from qhg.serving import strings
-from qhg.serving.spelling import Speller
 
 _LONGEST_STUTTER = 20
 _DIGITS, _UNIT = r"\d+(?:[.,]\d+)*", "(?:[%‰]|[多余]?[百千]?[万亿]+)?"

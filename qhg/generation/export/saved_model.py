@@ -11,14 +11,14 @@ import tensorflow as tf
 
 from qhg.errors import InputError
 from qhg.files import PathLike
-from qhg.generation.brief import usual_limit
 from qhg.generation.configs import required_question_words, search_configs
 from qhg.generation.controls import MAX_BEAM_SIZE, Controls
+from qhg.generation.export import strings
+from qhg.generation.export.choosing import choose
+from qhg.generation.export.reading import ArticleReader
+from qhg.generation.request import usual_limit
 from qhg.generation.search import Plan, search
 from qhg.ops.common import Tensor
-from qhg.serving import strings
-from qhg.serving.choosing import choose
-from qhg.serving.reading import ArticleReader
 from qhg.text.folding import HAN
 from qhg.text.languages import ENGLISH
 
@@ -69,7 +69,7 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
 
 
 class _GraphWriter:
-    """`HeadlineWriter` for one plain search."""
+    """`Generator` for one plain search."""
 
     def __init__(self, model: Any) -> None:
         self._model, self._vocabulary = model, model.vocabulary

@@ -5,11 +5,10 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
-from qhg.data.encoding import marked_words
 from qhg.errors import InputError
 from qhg.text.english import Casing
-from qhg.text.language import TraditionalSpelling, is_traditional, simplified
 from qhg.text.languages import CHINESE, ENGLISH, Language, find_language
+from qhg.text.traditional import TraditionalSpelling, is_traditional, simplified
 
 MAX_ARTICLE_CHARACTERS = 1_000_000
 
@@ -84,7 +83,7 @@ class Article:
     @property
     def length(self) -> int:
         """In words and markers, as a model's window counts it."""
-        return len(marked_words(self.sentences))
+        return sum(len(words) + 1 for words in self.sentences) + 1
 
 
 def read_articles(

@@ -2,9 +2,9 @@
 
 import tensorflow as tf
 
-from qhg.generation.lexicon import NEVER_WRITTEN, UNIT_ENDINGS, Flag, spelling_of
+from qhg.generation.export import strings
+from qhg.generation.extended_vocabulary import NEVER_WRITTEN, UNIT_ENDINGS, Flag, spelling_of
 from qhg.ops.common import Tensor
-from qhg.serving import strings
 from qhg.text import english, segmentation
 from qhg.text.languages import CHINESE, Language
 from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from qhg.generation.lexicon import Flag, Lexicon
+from qhg.generation.export import strings
+from qhg.generation.export.spelling import Speller, has
+from qhg.generation.extended_vocabulary import Flag, Lexicon
 from qhg.generation.support import CHINESE_NUMBER
 from qhg.ops.common import Tensor
-from qhg.serving import strings
-from qhg.serving.spelling import Speller, has
 from qhg.text.languages import CHINESE
 from qhg.text.punctuation import BRACKETS, NUMBER
 from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, UNK_ID, Vocabulary
@@ -65,7 +65,7 @@ class ArticleReader(tf.Module):
         real = read.window != ""
         return {
             "article": tf.where(real, self._ids(read.window), 0),
-            "article_slots": read.slots,
+            "article_copy_ids": read.slots,
             "article_counts": read.counts,
             "article_classes": tf.cast(self.speller.describe(read.window)[0], tf.int8),
         }

@@ -14,16 +14,16 @@ import tensorflow as tf
 from qhg.data.encoding import ExampleEncoder, stack_padded
 from qhg.errors import InputError
 from qhg.generation import critic, ranking
-from qhg.generation.article import Article
 from qhg.generation.beam_search import Hypotheses
-from qhg.generation.brief import Brief
 from qhg.generation.candidate import Candidate
 from qhg.generation.configs import SearchConfig, required_question_words, search_configs
 from qhg.generation.controls import MAX_CANDIDATES, MAX_CHARACTERS, Controls, check_range
+from qhg.generation.extended_vocabulary import Lexicon, LexiconBuilder
 from qhg.generation.features import FeatureExtractor
-from qhg.generation.lexicon import Lexicon, LexiconBuilder
 from qhg.generation.refusals import missing_phrases
+from qhg.generation.request import Request
 from qhg.generation.search import Decodable, Plan, search
+from qhg.text.article import Article
 from qhg.text.languages import CHINESE
 from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Vocabulary
 
@@ -47,7 +47,7 @@ class Searches(NamedTuple):
     top_p: float = 1.0
 
 
-class HeadlineWriter:
+class Generator:
     """Writes for one model, whose output words have the vocabulary ids `output_ids`."""
 
     def __init__(
@@ -94,7 +94,7 @@ class HeadlineWriter:
             raise InputError("batch_size must be at least 1.")
         each = [controls] * len(articles) if isinstance(controls, Controls) else controls
         briefs = {
-            row: self.brief(article, own)
+            row: self.request(article, own)
             for row, (article, own) in enumerate(zip(articles, each, strict=True))
             if not missing_phrases(article, own)
         }
@@ -112,16 +112,16 @@ class HeadlineWriter:
             chosen[row] = list(map(brief.in_own_script, best))
         return chosen
 
-    def brief(self, article: Article, controls: Controls) -> Brief:
+    def request(self, article: Article, controls: Controls) -> Request:
         can_rerank = self._vocabulary.text is CHINESE
         if controls.rerank and not can_rerank:
             raise InputError("rerank is for Chinese models only.")
         rerank = self._copy and can_rerank if controls.rerank is None else controls.rerank
         controls = dataclasses.replace(controls, rerank=rerank)
-        return Brief(article, self._vocabulary, controls, self._copy)
+        return Request(article, self._vocabulary, controls, self._copy)
 
     def pools(
-        self, briefs: dict[int, Brief], count: int, batch_size: int, wider: bool = False
+        self, briefs: dict[int, Request], count: int, batch_size: int, wider: bool = False
     ) -> dict[int, list[Candidate]]:
         """The candidates that the searches find for each brief, scored."""
         order = sorted(briefs, key=lambda row: briefs[row].article.length)
@@ -136,7 +136,7 @@ class HeadlineWriter:
                 pools.update(zip(rows, found, strict=True))
         return pools
 
-    def _searches(self, brief: Brief, count: int, wider: bool) -> Searches:
+    def _searches(self, brief: Request, count: int, wider: bool) -> Searches:
         controls = brief.controls
         beams, penalty = controls.beam_size, controls.length_penalty
         configs = search_configs(self._model, brief.style)
@@ -155,7 +155,7 @@ class HeadlineWriter:
         return Searches((configs[0],), beams, beams, penalty)
 
     def _search_batch(
-        self, briefs: Sequence[Brief], searches: Searches, count: int
+        self, briefs: Sequence[Request], searches: Searches, count: int
     ) -> list[list[Candidate]]:
         built = [
             self._lexicons.build(b.article.sentences, b.support, self._max_words, b.controls)
@@ -195,7 +195,7 @@ class HeadlineWriter:
             pools.append(pool)
         return pools
 
-    def _rescored(self, brief: Brief, pool: list[Candidate], chances: Any) -> list[Candidate]:
+    def _rescored(self, brief: Request, pool: list[Candidate], chances: Any) -> list[Candidate]:
         read, style = brief.article.window(self._max_words), brief.style
         parts = [FeatureExtractor(read, chances, brief.support, style, self._vocabulary)(pool)]
         ranker = self.ranker.for_style(style)
@@ -217,7 +217,7 @@ class HeadlineWriter:
         return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))
 
 
-def _uniforms(brief: Brief, draws: int) -> np.ndarray:
+def _uniforms(brief: Request, draws: int) -> np.ndarray:
     seed, text = brief.controls.seed, brief.support.text.encode(errors="ignore")
     random = np.random.default_rng(None if seed is None else [int(seed), zlib.crc32(text)])
     return random.random((draws, MAX_CHARACTERS + 1), np.float32)
