@@ -46,7 +46,7 @@ def measure(model: Any, corpus: Corpus) -> dict[str, float]:
         with tf.GradientTape() as tape:
             outputs = model(batch)
             loss = model.compute_loss(batch, y_pred=outputs)
-        gradient = tape.gradient(loss, model.sentence_weigher.kernel.value)
+        gradient = tape.gradient(loss, model.sentence_attention.kernel.value)
         counts = tf.math.count_nonzero(outputs["sentence_mask"], axis=-1)
         return tf.reduce_max(outputs["importance"], axis=-1), counts, tf.norm(gradient)[None]
 

@@ -13,8 +13,8 @@ from absl import app, flags
 import qhg
 from qhg.data.batches import Batches
 from qhg.data.encoding import ExampleEncoder
+from qhg.ops.keras_internals import FusedAdam
 from qhg.training import recipe
-from qhg.training.optimizer import FusedAdam
 from qhg.training.settings import MODELS, PRESETS, TrainingSettings
 
 _DATA_DIR = flags.DEFINE_string("data_dir", None, "A prepared corpus.", required=True)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from qhg.generation.controls import Controls
     from qhg.generation.export.saved_model import export
     from qhg.models.base import HeadlineModel
-    from qhg.models.daseq2seq import DASeq2Seq
+    from qhg.models.copying.model import DASeq2Seq
     from qhg.models.storage import load
     from qhg.training.run import train
 
@@ -51,7 +51,7 @@ _HOMES = {
     "Candidate": "qhg.generation.candidate",
     "Controls": "qhg.generation.controls",
     "Corpus": "qhg.data.corpus",
-    "DASeq2Seq": "qhg.models.daseq2seq",
+    "DASeq2Seq": "qhg.models.copying.model",
     "HeadlineModel": "qhg.models.base",
     "InputError": "qhg.errors",
     "Preprocessor": "qhg.data.preprocessor",
@@ -68,7 +68,7 @@ _SAVED_CLASSES = {
     "DASeq2Seq": _HOMES["DASeq2Seq"],
     "Distraction": "qhg.baselines",
     "FlatSeq2Seq": "qhg.baselines",
-    "FusedAdam": "qhg.training.optimizer",
+    "FusedAdam": "qhg.ops.keras_internals",
     "DistributedSelfAttention": "qhg.layers",
     "GlobalSelfAttention": "qhg.layers",
     "HierarchicalEncoder": "qhg.layers",

@@ -3,9 +3,9 @@
 Seq2Seq with a hierarchical encoder is `DASeq2Seq(self_attention=None, vocabulary_gate=False)`.
 """
 
-from qhg.models.abs import ABS
-from qhg.models.distraction import Distraction
-from qhg.models.extractive import BM25, Prefix, Template
-from qhg.models.flat import FlatSeq2Seq
+from qhg.models.baselines.abs import ABS
+from qhg.models.baselines.distraction import Distraction
+from qhg.models.baselines.extractive import BM25, Prefix, Template
+from qhg.models.baselines.flat import FlatSeq2Seq
 
 __all__ = ["ABS", "BM25", "Distraction", "FlatSeq2Seq", "Prefix", "Template"]

@@ -9,6 +9,7 @@ import tensorflow as tf
 from scipy.special import logsumexp
 
 import qhg
+from qhg.ops.packing import pack
 from qhg.ops.padded_gru import PaddedGRU
 from qhg.ops.softmax import WordSampler
 
@@ -59,15 +60,12 @@ def test_the_samplers_estimate_of_the_softmaxs_sum_is_unbiased():
 def test_the_cudnn_cell_equals_keras_on_each_sentence_alone(reverse):
     vectors = np.random.default_rng(0).normal(size=(6, 2, 4)).astype("float32")
     sentences = [(0, 0, 2), (0, 2, 6), (1, 0, 3)]
-    restart, real = np.zeros((2, 6, 2), bool)
-    for lane, start, stop in sentences:
-        restart[stop - 1 if reverse else start, lane] = real[start:stop, lane] = True
     layer, order = PaddedGRU(3, reverse), slice(None, None, -1 if reverse else 1)
-    states = layer(vectors, restart, real).numpy()
+    states = layer(vectors, pack(tf.constant([[2, 4], [3, 0]]), 6)).numpy()
     assert layer.gru.reset_after
-    for lane, start, stop in sentences:
-        alone = layer.gru(vectors[start:stop, lane][None, order]).numpy()[0, order]
-        np.testing.assert_allclose(states[start:stop, lane], alone, atol=1e-5)
+    for row, start, stop in sentences:
+        alone = layer.gru(vectors[start:stop, row][None, order]).numpy()[0, order]
+        np.testing.assert_allclose(states[start:stop, row], alone, atol=1e-5)
 
 
 def test_any_corpus_is_padded_to_ten_shapes_at_most(tmp_path):

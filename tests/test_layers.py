@@ -166,9 +166,9 @@ def test_equations_13_to_19(padded_states, random):
     encoded = {"sentence_states": tf.constant(states), "sentence_mask": tf.constant(mask)}
     forced = enlarge_weights(decoder, random)(previous, targets, initial, encoded)
 
-    state, free = decoder.start(initial, encoded), []
+    state, free = decoder.start(initial), []
     for vectors in np.split(previous, 4, axis=1):
-        probabilities, _, state = decoder.step(state, vectors, np.zeros((3, 1), np.int32), encoded)
+        probabilities, state = decoder.step(state, vectors, encoded)
         free.append(probabilities[:, 0])
     for row in range(3):
         steps = numpy_paper.decode(decoder, previous[row], initial[row], states[row, mask[row]])

@@ -13,8 +13,9 @@ import qhg
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.data.traits import Traits
+from qhg.models.daseq2seq import PaperDASeq2Seq
+from qhg.ops.keras_internals import FusedAdam
 from qhg.text.vocabulary import EOD_ID, EOS_ID
-from qhg.training.optimizer import FusedAdam
 
 
 def small(corpus, **settings):
@@ -42,7 +43,7 @@ def test_equation_20_through_the_whole_model(corpus, pairs, gate_loss):
         article, headline = article[article > 0], headline[headline > 0]
         sentences = np.split(table[article], np.flatnonzero(article == EOS_ID)[:-1] + 1)
         _, states, _ = numpy_paper.encode(model.encoder, sentences)
-        kernel = model.sentence_weigher.kernel.numpy()
+        kernel = model.sentence_attention.kernel.numpy()
         scores = numpy_paper.distributed_scores(states, kernel, "normalized")
         start, _ = numpy_paper.pool(states, scores)
         steps = numpy_paper.decode(model.decoder, table[[EOD_ID, *headline[:-1]]], start, states)
@@ -66,6 +67,14 @@ def test_a_saturated_gate_keeps_loss_and_gradients_finite(corpus, pairs, bias, c
         loss = loss_of(model, batch_of(model, pairs[0]), training=True)
     assert 5 < loss < 1000
     assert all(np.isfinite(each).all() for each in tape.gradient(loss, model.trainable_weights))
+
+
+def test_without_additions_it_is_the_papers_class(corpus, pairs):
+    model, paper = small(corpus), PaperDASeq2Seq(corpus.vocabulary, embedding_dim=6, hidden_dim=5)
+    paper.set_weights(model.get_weights())
+    assert [type(layer) for layer in model.layers] == [type(layer) for layer in paper.layers]
+    assert_allclose(*(loss_of(each, batch_of(model, *pairs[:2])) for each in (model, paper)))
+    assert (paper.encoder.eos_id, paper.encoder.eod_id) == (EOS_ID, EOD_ID)
 
 
 def test_a_longer_neighbour_changes_nothing(model, pairs):

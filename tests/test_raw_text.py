@@ -283,7 +283,8 @@ def test_the_summary_shows_the_shapes_that_layers_return(kind, copier, vocabular
             patch.setitem(vars(layer), "call", functools.partial(spy, layer, layer.call))
         model(model.preprocessor([A[-5:] * 2], [H]))
     for name, outputs in returned.items():
-        shape = tf.TensorShape(model.get_layer(name).output_shape)
+        sizes = re.search(rf"│ {name} .*?│ \((.*?)\)", shown.getvalue())[1].split(", ")
+        shape = tf.TensorShape([None if size == "None" else int(size) for size in sizes])
         assert any(shape.is_compatible_with(each.shape) for each in keras.tree.flatten(outputs))
 
 

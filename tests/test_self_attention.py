@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import qhg
 from qhg import layers
-from qhg.layers.self_attention import normalized_entropy
+from qhg.models.loss import normalized_entropy
 from qhg.training.settings import TrainingSettings
 
 LAYERS = {"global": layers.GlobalSelfAttention, "distributed": layers.DistributedSelfAttention}
@@ -97,7 +97,7 @@ def test_entropy_is_1_for_even_weights_and_0_for_one_hot_and_skips_single_senten
 def test_the_flag_turns_either_attentions_scaling_off(corpus, attention):
     def scaling(**settings):
         model = qhg.DASeq2Seq(corpus.vocabulary, attention, True, 2, 2, **settings)
-        return type(model).from_config(model.get_config()).sentence_weigher.scaling
+        return type(model).from_config(model.get_config()).sentence_attention.scaling
 
     assert scaling() == scaling(scale_self_attention=True) == "normalized"
     assert scaling(scale_self_attention=False) == "none"
@@ -113,7 +113,7 @@ def test_what_was_stored_without_a_scaling_keeps_its_own(corpus, attention, scal
     config = qhg.DASeq2Seq(corpus.vocabulary, attention, True, 2, 2).get_config()
     del config["score_scaling"]
     old = config | {"format_version": 2, "scale_self_attention": scaled}
-    assert qhg.DASeq2Seq.from_config(old).sentence_weigher.scaling == kept
+    assert qhg.DASeq2Seq.from_config(old).sentence_attention.scaling == kept
 
     old_layer = {"scaled": scaled} if attention == "distributed" else {}
     assert LAYERS[attention].from_config(old_layer).scaling == kept

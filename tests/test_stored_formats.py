@@ -1,7 +1,7 @@
 """What users stored with a release must open in every later one.
 
-`stored/` holds a tiny corpus and a stopped run for each format version and, from v2 on, a rating
-study with simulated ratings. Never make them again: a change of format adds a folder, and a
+`stored/` holds a tiny corpus and a stopped run for each model format that was released, and v2 a
+rating study with simulated ratings. Never make them again: a change of format adds a folder, and a
 migration for the old ones.
 """
 
@@ -15,9 +15,11 @@ import numpy as np
 import pytest
 
 import qhg
+from qhg.models import storage
 from qhg.training.checkpoint import read_progress
 
-VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
+STORED = Path(__file__).with_name("stored")
+VERSIONS = sorted(STORED.iterdir())
 
 
 @pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
@@ -37,6 +39,23 @@ def test_the_corpus_and_the_model_open_and_give_the_stored_perplexity(stored, pa
     assert perplexity == pytest.approx(recorded["dev_perplexity"], rel=1e-3)
 
 
+def test_weights_load_by_themselves_and_are_saved_again_unchanged(stored, tmp_path):
+    loaded = qhg.load(stored / "run")
+    fresh = qhg.DASeq2Seq.from_config(loaded.get_config())
+    fresh.load_weights(stored / "run" / "model.keras")
+    fresh.save(tmp_path / "again.keras")
+    np.testing.assert_equal(qhg.load(tmp_path / "again.keras").get_weights(), loaded.get_weights())
+
+
+def test_a_shrunk_model_is_float32_and_within_rounding(tmp_path):
+    source, target = VERSIONS[-1] / "run" / "model.keras", tmp_path / "small.keras"
+    storage.shrink(source, target)
+    assert target.stat().st_size < source.stat().st_size / 2
+    for small, full in zip(*(qhg.load(at).get_weights() for at in (target, source)), strict=True):
+        assert small.dtype == np.float32
+        np.testing.assert_allclose(small, full, atol=full.std() / 16, rtol=1e-3)
+
+
 def test_the_checkpoint_resumes(stored):
     with np.load(stored / "run" / "checkpoint.npz", allow_pickle=False) as archive:
         settings = json.loads(str(archive["progress"]))["settings"]
@@ -48,9 +67,9 @@ def test_the_checkpoint_resumes(stored):
     assert second["step"] == 2 * first["step"] and second["perplexity"] < first["perplexity"]
 
 
-@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda path: path.name)
-def test_the_rating_study_gives_its_simulated_ratings(version):
-    found = qhg.ratings.report(version / "study" / "key.json", strict=True)
+@pytest.mark.parametrize("key", sorted(STORED.glob("*/study/key.json")))
+def test_the_rating_study_gives_its_simulated_ratings(key):
+    found = qhg.ratings.report(key, strict=True)
     figures = {name: (s["naturalness"], s["rank"]) for name, s in found.systems.items()}
     assert figures == {"lead": (2, 2), "human": (5, 1)}
 

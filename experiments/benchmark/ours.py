@@ -16,7 +16,8 @@ import tensorflow as tf
 import qhg
 from experiments.benchmark.workload import BATCH_SIZE, sample_batches, useful_operations
 from qhg.data.encoding import ExampleEncoder
-from qhg.ops.gru import LaneGRU
+from qhg.layers.gru import PackedGRU
+from qhg.ops.packing import find_sentences, pack
 from qhg.ops.padded_gru import PaddedGRU
 from qhg.text.article import Article
 from qhg.training import recipe
@@ -83,17 +84,18 @@ def word_encoder(job: Job) -> dict[str, float]:
 
         @tf.function(input_signature=[_open_shapes(articles[0])], autograph=False)
         def step(word_ids: Any) -> Any:
-            *marks, _ = model.encoder.find_sentences(word_ids)
-            lanes, real = model.embedding([tf.transpose(word_ids)])[0], tf.transpose(word_ids > 0)
+            sentences = find_sentences(word_ids, model.encoder.eos_id, model.encoder.eod_id, None)
+            packing = pack(tf.reduce_sum(sentences, axis=-1), tf.shape(word_ids)[1])
+            vectors = model.embedding([tf.transpose(word_ids)])[0]
             with tf.GradientTape() as tape:
-                tape.watch(lanes)
-                states = [g(lanes, tf.transpose(m), real) for g, m in zip(grus, marks, strict=True)]
+                tape.watch(vectors)
+                states = [gru(vectors, packing) for gru in grus]
                 loss = tf.reduce_sum(states[0] * states[1])
-            return tape.gradient(loss, [lanes, [gru.trainable_weights for gru in grus]])
+            return tape.gradient(loss, [vectors, [gru.trainable_weights for gru in grus]])
 
         return sum(map(np.count_nonzero, articles[1:])) / sum(_seconds(step, articles))
 
-    return {"packed": words_per_second(LaneGRU), "padded": words_per_second(PaddedGRU)}
+    return {"packed": words_per_second(PackedGRU), "padded": words_per_second(PaddedGRU)}
 
 
 def decode(job: Job) -> dict[str, float]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from qhg.data.corpus import Corpus
-from qhg.models.extractive import BM25, Extractive, Prefix, Template
+from qhg.models.baselines.extractive import BM25, Extractive, Prefix, Template
 from qhg.training.settings import TrainingSettings
 
 # The settings that no baseline has.

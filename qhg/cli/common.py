@@ -20,7 +20,7 @@ from qhg.generation.controls import Controls
 from qhg.io.readers import FORMATS, STANDARD_INPUT, files_of
 
 if TYPE_CHECKING:
-    from qhg.models.daseq2seq import DASeq2Seq
+    from qhg.models.copying.model import DASeq2Seq
 
 ROW_CONTROLS = ("prefix", "must_include", "must_exclude", "max_characters", "min_characters")
 

@@ -92,13 +92,12 @@ class Explanation:
                 positions_of.setdefault(sentences[sentence][word], []).append(position)
 
         def origin(step: int, word: str) -> WordOrigin:
-            side, source = SIDES[np.argmax(outputs["side_log_likelihoods"][step])], None
+            side, source = SIDES[np.argmax(outputs["branch_log_likelihoods"][step])], None
             if side == "copy":
                 pointer = outputs["copy_attention"][step]
                 source = places[max(positions_of[word], key=pointer.__getitem__)]
-            gate = dict(
-                zip(SIDES, np.exp(outputs["gate_log_probabilities"][step]).tolist(), strict=True)
-            )
+            shares = np.exp(outputs["gate_log_probabilities"][step]).tolist()
+            gate = dict.fromkeys(SIDES, 0.0) | dict(zip(SIDES, shares, strict=False))
             side = "given" if outputs["is_unknown"][step] else side
             return WordOrigin(spell(word), side, gate, source, spell(word) in candidate.unsupported)
 

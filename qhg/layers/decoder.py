@@ -1,33 +1,37 @@
 """The attentional decoder with its vocabulary gate (section 4.3)."""
 
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import keras
 from keras import ops
 
-from qhg.layers.attentive_gru import Kernels, advance, attend, unroll
-from qhg.layers.pointer import RECENT_WORDS, CopyPointer, Trail, find_trail, slot_matches
-from qhg.ops.common import IMPOSSIBLE, Shape, Tensor, add_matrix, project, shift_right
+from qhg.layers.gru import gru_step
+from qhg.ops.attentive_gru import scan_attentive_gru
+from qhg.ops.common import IMPOSSIBLE, Shape, Tensor, add_matrix, masked_softmax, project
+from qhg.ops.gru import GRUStep, split_gates
 from qhg.ops.softmax import WordSampler, score_targets, word_probabilities
-from qhg.text.vocabulary import SIDES
 
 NO_WORD = -1
 
-_SMALLEST_PROBABILITY = 1e-30
+
+def attend(hidden: Tensor, sentences: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns α_t and c_t (equations 6 and 17), for h_{t−1} [batch, queries, dim]."""
+    attention = masked_softmax(ops.einsum("bqd,bsd->bqs", hidden, sentences), mask[:, None, :])
+    return attention, ops.matmul(ops.cast(attention, sentences.dtype), sentences)
 
 
-class DecoderState(NamedTuple):
-    """What free decoding carries from one word to the next, for each hypothesis.
+def recur(
+    hidden: Tensor, inputs: Tensor, sentences: Tensor, mask: Tensor, *kernels: Tensor
+) -> tuple[Tensor, Tensor, GRUStep]:
+    """Returns α_t, c_t and the step to h_t (equation 16). `inputs` is W y + b [rows, 3 * dim].
 
-    Attributes:
-        hidden: [batch, beams, state_dim].
-        recent_slots: [batch, beams, RECENT_WORDS], latest first.
-        used: [batch, beams, words]; see `Trail`. Empty without copying.
+    The step has a row for each of the batch's queries.
     """
-
-    hidden: Tensor
-    recent_slots: Tensor
-    used: Tensor
+    (context_kernel, *gru_kernels), dim = kernels, hidden.shape[-1]
+    attention, context = attend(hidden, sentences, mask)
+    inputs = inputs + ops.matmul(ops.reshape(context, (-1, dim)), context_kernel)
+    step = gru_step(ops.reshape(hidden, (-1, dim)), *split_gates(inputs), *gru_kernels)
+    return attention, context, step
 
 
 @keras.saving.register_keras_serializable("qhg")
@@ -41,41 +45,35 @@ class VocabularyGateDecoder(keras.Layer):
         P_q = softmax(W_Q [h_t ‖ y_{t−1}] + b_Q), and P_g likewise   (14, 15)
         o_t = [τ_t P_q ; (1 − τ_t) P_g]                              (19)
 
-    With `copy`, a `CopyPointer` a_t over the article's words is a third side, τ_t is a softmax over
-    the three, and a word's probability sums over the sides that can give it. The GRU also reads the
-    key m_j of the word it last copied, and 13 to 15 read
-    tanh(W [h_t ‖ y_{t−1} ‖ c_t ‖ Σ_j a_tj m_j] + b).
-
-    Output ids number the question words first, then the generic words. `call` scores a known
-    headline; `start` and `step` decode freely.
+    The two vocabularies are the gate's branches. Output ids number the question words first.
+    `call` scores a known headline; `start` and `step` decode word by word.
 
     Args:
-        question_size: 0 leaves the question side out, as in the paper's "no VoG" models.
+        question_size: 0 leaves the gate out, as in the paper's "no VoG" models.
         sampled_words: above 0, training estimates P_g from this many words; see `WordSampler`.
 
     Call arguments:
         previous_vectors: y_{t−1} [batch, steps, dim].
-        targets: output ids [batch, steps]; −1 at padding and at words that can only be copied.
+        targets: output ids [batch, steps]; `NO_WORD` at padding.
         initial_state: c' [batch, state_dim], as wide as the sentence states.
         encoded: what `HierarchicalEncoder` returns.
-        word_slots, target_slots: with `copy`, [batch, words] and [batch, steps]: equal numbers for
-            equal spellings, and 0 for what cannot be copied.
 
-    Returns a dict, in float32 and zero at padding:
-        log_likelihood: log o_t of each target [batch, steps].
-        gate_log_probabilities: [batch, steps, 3], in the order of `SIDES`.
-        side_log_likelihoods: log of what each side adds to o_t [batch, steps, 3].
-        target_sides: which sides can give each target [batch, steps, 3].
+    Returns a dict, in float32:
+        log_likelihood: log o_t of each target [batch, steps]; zero at padding.
+        gate_log_probabilities: log τ_t and log(1 − τ_t) [batch, steps, branches].
+        branch_log_likelihoods: log of what each branch adds to o_t [batch, steps, branches].
+        target_branches: which branch has each target [batch, steps, branches]; none at padding.
         attention: α [batch, steps, sentences].
-        word_inputs: what equations 14 and 15 read [batch, steps, ·]; meaningless at padding.
-        copy_attention, salience: with `copy`, a [batch, steps, words] and s [batch, words].
+        word_inputs: what equations 14 and 15 read [batch, steps, ·].
     """
+
+    output_shape = (None, None)
 
     def __init__(
         self,
         question_size: int,
         generic_size: int,
-        copy: bool = False,
+        *,
         dropout: float = 0.0,
         sampled_words: int = 0,
         **kwargs: Any,
@@ -83,42 +81,29 @@ class VocabularyGateDecoder(keras.Layer):
         super().__init__(**kwargs)
         self.question_size = question_size
         self.generic_size = generic_size
-        self.copy = copy
         self.dropout = dropout
         self.sampled_words = sampled_words
         self.sampler = WordSampler.if_useful(sampled_words, generic_size)
         self.before_output = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
-        self.pointer = CopyPointer(dtype=self.dtype_policy, name="pointer") if copy else None
 
     def build(self, previous_vectors_shape: Shape, initial_state_shape: Shape) -> None:
-        vector_dim, state_dim = previous_vectors_shape[-1], initial_state_shape[-1]
-        assert vector_dim is not None and state_dim is not None
-        input_dim = vector_dim
-        word_input_dim, gate_input_dim = state_dim + vector_dim, 2 * state_dim + vector_dim
-        if self.pointer:
-            self.pointer.build(initial_state_shape)
-            input_dim += self.pointer.key_dim
-            readout_input_dim = gate_input_dim + self.pointer.key_dim
-            self.readout_kernel = self.add_weight(
-                (readout_input_dim, state_dim), "glorot_uniform", name="readout_kernel"
-            )
-            self.readout_bias = add_matrix(self, "readout_bias", state_dim)
-            word_input_dim = gate_input_dim = state_dim
-        self.input_kernel = add_matrix(self, "input_kernel", input_dim, 3 * state_dim)
-        self.context_kernel = add_matrix(self, "context_kernel", state_dim, 3 * state_dim)
-        self.gru_gate_kernel = add_matrix(self, "gru_gate_kernel", state_dim, 2 * state_dim)
-        self.gru_state_kernel = add_matrix(self, "gru_state_kernel", state_dim, state_dim)
-        self.gru_bias = add_matrix(self, "gru_bias", 3 * state_dim)
+        vector_dim, dim = previous_vectors_shape[-1], initial_state_shape[-1]
+        self._add_weights(vector_dim, dim, word_input_dim=dim + vector_dim)
+        if self.question_size:
+            self.gate_kernel = add_matrix(self, "gate_kernel", 2 * dim + vector_dim, 1)
+            self.gate_bias = add_matrix(self, "gate_bias", 1)
+
+    def _add_weights(self, input_dim: int, dim: int, word_input_dim: int) -> None:
+        self.input_kernel = add_matrix(self, "input_kernel", input_dim, 3 * dim)
+        self.context_kernel = add_matrix(self, "context_kernel", dim, 3 * dim)
+        self.gru_gate_kernel = add_matrix(self, "gru_gate_kernel", dim, 2 * dim)
+        self.gru_state_kernel = add_matrix(self, "gru_state_kernel", dim, dim)
+        self.gru_bias = add_matrix(self, "gru_bias", 3 * dim)
         self.generic_kernel = add_matrix(self, "generic_kernel", word_input_dim, self.generic_size)
         self.generic_bias = add_matrix(self, "generic_bias", self.generic_size)
-        if self.question_size:
-            self.question_kernel = add_matrix(
-                self, "question_kernel", word_input_dim, self.question_size
-            )
-            self.question_bias = add_matrix(self, "question_bias", self.question_size)
-        if gated_sides := bool(self.question_size) + self.copy:
-            self.gate_kernel = add_matrix(self, "gate_kernel", gate_input_dim, gated_sides)
-            self.gate_bias = add_matrix(self, "gate_bias", gated_sides)
+        if size := self.question_size:
+            self.question_kernel = add_matrix(self, "question_kernel", word_input_dim, size)
+            self.question_bias = add_matrix(self, "question_bias", size)
 
     def call(
         self,
@@ -126,174 +111,106 @@ class VocabularyGateDecoder(keras.Layer):
         targets: Tensor,
         initial_state: Tensor,
         encoded: dict[str, Tensor],
-        word_slots: Tensor | None = None,
-        target_slots: Tensor | None = None,
         training: bool = False,
     ) -> dict[str, Tensor]:
-        memory = self.remember(encoded, word_slots)
-        trail = None
-        if self.copy:
-            recent = [
-                slot_matches(shift_right(target_slots, back + 1), word_slots, self.compute_dtype)
-                for back in range(RECENT_WORDS)
-            ]
-            trail = find_trail(recent, ops.minimum(ops.cumsum(recent[0], axis=1), 1))
-        inputs = self._gru_inputs(previous_vectors, trail, memory)
-        states = unroll(inputs, initial_state, memory, self._recurrent_kernels())
-        before = ops.concatenate([initial_state[:, None], states[:, :-1]], axis=1)
-        contexts, attention = attend(before, memory)
-        word_inputs, gate, pointed = self._read_out(
-            states, previous_vectors, contexts, trail, memory, training
-        )
+        attention, contexts, hidden = self._all_steps(initial_state, previous_vectors, encoded)
+        word_inputs, gate_inputs = self._inputs(hidden, previous_vectors, contexts, training)
+        branches = self._score_branches(word_inputs, targets, training)
+        return self._outputs(self._gate(gate_inputs), branches, attention, word_inputs)
 
-        is_generic = targets >= self.question_size
-        is_question = (targets >= 0) & ~is_generic
-        question = copied = ops.zeros_like(targets, "float32")
-        can_copy = ops.zeros_like(is_generic)
-        generic = score_targets(
-            word_inputs,
-            self.generic_kernel,
-            self.generic_bias,
-            targets - self.question_size,
-            is_generic,
-            self.sampler if training else None,
-        )
-        if self.question_size:
-            question = score_targets(
-                word_inputs, self.question_kernel, self.question_bias, targets, is_question
-            )
-        outputs = {"attention": attention, "word_inputs": ops.cast(word_inputs, "float32")}
-        if self.copy:
-            sources = slot_matches(target_slots, word_slots, "float32")
-            can_copy = ops.max(sources, axis=-1) > 0
-            copied = ops.log(ops.sum(pointed * sources, axis=-1) + _SMALLEST_PROBABILITY)
-            outputs |= {
-                "copy_attention": pointed,
-                "salience": ops.cast(memory["salience"], "float32"),
-            }
-
-        sides = ops.stack([is_question, is_generic, can_copy], axis=-1)
-        by_side = ops.where(
-            sides, gate + ops.stack([question, generic, copied], axis=-1), IMPOSSIBLE
-        )
-        return outputs | {
-            "log_likelihood": ops.where(
-                ops.any(sides, axis=-1), ops.logsumexp(by_side, axis=-1), 0.0
-            ),
-            "gate_log_probabilities": gate,
-            "side_log_likelihoods": by_side,
-            "target_sides": sides,
-        }
-
-    def remember(
-        self, encoded: dict[str, Tensor], word_slots: Tensor | None = None
-    ) -> dict[str, Tensor]:
-        """Returns what every step reads of the article."""
-        memory = {name: encoded[name] for name in ("sentence_states", "sentence_mask")}
-        if self.pointer:
-            keys, salience = self.pointer.keys(encoded)
-            memory |= {"word_keys": keys, "salience": salience, "word_slots": word_slots}
-        return memory
-
-    def start(
-        self, initial_state: Tensor, memory: dict[str, Tensor], beams: int = 1
-    ) -> DecoderState:
-        batch = ops.shape(initial_state)[0]
-        words = ops.shape(memory["word_slots"])[1] if self.copy else 0
-        return DecoderState(
-            hidden=ops.repeat(initial_state[:, None, :], beams, axis=1),
-            recent_slots=ops.zeros((batch, beams, RECENT_WORDS), "int32"),
-            used=ops.zeros((batch, beams, words), self.compute_dtype),
-        )
+    def start(self, initial_state: Tensor, beams: int = 1) -> Tensor:
+        """Equation 18: returns h_0 for each hypothesis [batch, beams, state_dim]."""
+        return ops.repeat(initial_state[:, None, :], beams, axis=1)
 
     def step(
-        self,
-        state: DecoderState,
-        previous_vectors: Tensor,
-        previous_slots: Tensor,
-        memory: dict[str, Tensor],
-    ) -> tuple[Tensor, Tensor | None, DecoderState]:
-        """Reads one word for each hypothesis: vectors [batch, beams, dim], slots [batch, beams].
+        self, hidden: Tensor, previous_vectors: Tensor, encoded: dict[str, Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """Returns o_t [batch, beams, output words] and h_t, for y_{t−1} [batch, beams, dim]."""
+        contexts, hidden = self._one_step(hidden, previous_vectors, encoded)
+        word_inputs, gate_inputs = self._inputs(hidden, previous_vectors, contexts)
+        return self._distribution(ops.exp(self._gate(gate_inputs)), word_inputs), hidden
 
-        Returns:
-            Equation 19's probabilities [batch, beams, question_size + generic_size]; with `copy`,
-            those of copying each position [batch, beams, words], else None; and the next state.
-        """
-        recent_slots = ops.concatenate(
-            [previous_slots[..., None], state.recent_slots[..., :-1]], -1
-        )
-        trail, used = None, state.used
-        if self.copy:
-            recent = [
-                slot_matches(slots, memory["word_slots"], self.compute_dtype)
-                for slots in ops.unstack(recent_slots, RECENT_WORDS, axis=-1)
-            ]
-            used = ops.maximum(used, recent[0])
-            trail = find_trail(recent, used)
-        contexts, _ = attend(state.hidden, memory)
-        inputs = self._gru_inputs(previous_vectors, trail, memory)
-        hidden = advance(state.hidden, inputs, contexts, self._recurrent_kernels())
-        word_inputs, gate, pointed = self._read_out(
-            hidden, previous_vectors, contexts, trail, memory
-        )
+    def _recurrence_inputs(self, encoded: dict[str, Tensor]) -> tuple[Tensor, ...]:
+        kernels = self.context_kernel, self.gru_gate_kernel, self.gru_state_kernel
+        return encoded["sentence_states"], encoded["sentence_mask"], *kernels
 
-        question, generic, copy = ops.split(ops.exp(gate), len(SIDES), axis=-1)
-        words = generic * word_probabilities(word_inputs, self.generic_kernel, self.generic_bias)
-        if self.question_size:
-            asked = question * word_probabilities(
-                word_inputs, self.question_kernel, self.question_bias
-            )
-            words = ops.concatenate([asked, words], axis=-1)
-        return (
-            words,
-            copy * pointed if self.copy else None,
-            DecoderState(hidden, recent_slots, used),
-        )
+    def _one_step(
+        self, hidden: Tensor, vectors: Tensor, encoded: dict[str, Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """Returns c_t and h_t."""
+        inputs = project(vectors, self.input_kernel, self.gru_bias)
+        rows = ops.reshape(inputs, (-1, inputs.shape[-1]))
+        _, contexts, step = recur(hidden, rows, *self._recurrence_inputs(encoded))
+        return contexts, ops.reshape(step.state, ops.shape(hidden))
 
-    def _gru_inputs(
-        self, vectors: Tensor, trail: Trail | None, memory: dict[str, Tensor]
-    ) -> Tensor:
-        if trail is not None:
-            vectors = ops.concatenate(
-                [vectors, ops.matmul(trail.place, memory["word_keys"])], axis=-1
-            )
-        return project(vectors, self.input_kernel, self.gru_bias)
+    def _all_steps(
+        self, initial_state: Tensor, vectors: Tensor, encoded: dict[str, Tensor]
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns α_t, c_t and h_t, each [batch, steps, ·]."""
+        inputs = project(vectors, self.input_kernel, self.gru_bias)
+        hidden = scan_attentive_gru(recur, initial_state, inputs, *self._recurrence_inputs(encoded))
+        before = ops.concatenate([initial_state[:, None], hidden[:, :-1]], axis=1)
+        return *attend(before, encoded["sentence_states"], encoded["sentence_mask"]), hidden
 
-    def _recurrent_kernels(self) -> Kernels:
-        return Kernels(self.context_kernel, self.gru_gate_kernel, self.gru_state_kernel)
-
-    def _read_out(
-        self,
-        hidden: Tensor,
-        vectors: Tensor,
-        contexts: Tensor,
-        trail: Trail | None,
-        memory: dict[str, Tensor],
-        training: bool = False,
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """Returns the input of equations 14 and 15, the gate's log probabilities and a_t."""
+    def _inputs(
+        self, hidden: Tensor, vectors: Tensor, contexts: Tensor, training: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """Returns [h_t ‖ y_{t−1}] for the softmaxes, and [h_t ‖ y_{t−1} ‖ c_t] for the gate."""
         word_inputs = ops.concatenate([self.before_output(hidden, training=training), vectors], -1)
-        gate_inputs = ops.concatenate([word_inputs, contexts], axis=-1)
-        pointed = None
-        if self.pointer:
-            pointed = self.pointer(hidden, trail, memory)
-            source = ops.matmul(ops.cast(pointed, self.compute_dtype), memory["word_keys"])
-            readout = project(
-                ops.concatenate([gate_inputs, source], -1), self.readout_kernel, self.readout_bias
-            )
-            word_inputs = gate_inputs = self.before_output(ops.tanh(readout), training=training)
-        return word_inputs, self._gate(gate_inputs), pointed
+        return word_inputs, ops.concatenate([word_inputs, contexts], axis=-1)
 
     def _gate(self, inputs: Tensor) -> Tensor:
-        """Equation 13 in log space: with the generic logit at 0, a softmax is the sigmoid."""
-        generic = ops.zeros_like(inputs[..., 0], "float32")
-        question = copy = generic + IMPOSSIBLE
-        if self.question_size or self.copy:
-            logits = ops.cast(project(inputs, self.gate_kernel, self.gate_bias), "float32")
-            question = logits[..., 0] if self.question_size else question
-            copy = logits[..., -1] if self.copy else copy
-        return ops.log_softmax(ops.stack([question, generic, copy], axis=-1))
+        """Equation 13 as log [τ, 1 − τ]. A softmax over [x, 0] is [σ(x), 1 − σ(x)]."""
+        zero = ops.zeros_like(inputs[..., :1], "float32")
+        logit = zero + IMPOSSIBLE
+        if self.question_size:
+            logit = ops.cast(project(inputs, self.gate_kernel, self.gate_bias), "float32")
+        return ops.log_softmax(ops.concatenate([logit, zero], axis=-1))
+
+    def _distribution(self, gate: Tensor, inputs: Tensor) -> Tensor:
+        """Equations 14, 15 and 19 for every word."""
+        generic = word_probabilities(inputs, self.generic_kernel, self.generic_bias)
+        generic = gate[..., 1:2] * generic
+        if not self.question_size:
+            return generic
+        question = word_probabilities(inputs, self.question_kernel, self.question_bias)
+        return ops.concatenate([gate[..., :1] * question, generic], axis=-1)
+
+    def _score_branches(
+        self, inputs: Tensor, targets: Tensor, training: bool
+    ) -> list[tuple[Tensor, Tensor]]:
+        """For each branch, whether it has the target, and the target's log probability there."""
+        size, sampler = self.question_size, self.sampler if training else None
+        is_question, is_generic = (targets >= 0) & (targets < size), targets >= size
+        question = ops.zeros_like(targets, "float32")
+        if size:
+            softmax = self.question_kernel, self.question_bias
+            question = score_targets(inputs, *softmax, targets, is_question)
+        softmax = self.generic_kernel, self.generic_bias
+        generic = score_targets(inputs, *softmax, targets - size, is_generic, sampler)
+        return [(is_question, question), (is_generic, generic)]
+
+    def _outputs(
+        self, gate: Tensor, branches: list[tuple], attention: Tensor, word_inputs: Tensor
+    ) -> dict[str, Tensor]:
+        """Takes equation 19 at the targets alone, in log space, where a saturated gate is safe."""
+        has_target, scores = (ops.stack(list(part), -1) for part in zip(*branches, strict=True))
+        by_branch = ops.where(has_target, gate + scores, IMPOSSIBLE)
+        is_word = ops.any(has_target, axis=-1)
+        return {
+            "log_likelihood": ops.where(is_word, ops.logsumexp(by_branch, axis=-1), 0.0),
+            "gate_log_probabilities": gate,
+            "branch_log_likelihoods": by_branch,
+            "target_branches": has_target,
+            "attention": attention,
+            "word_inputs": ops.cast(word_inputs, "float32"),
+        }
 
     def get_config(self) -> dict[str, Any]:
-        names = ("question_size", "generic_size", "copy", "dropout", "sampled_words")
+        names = ("question_size", "generic_size", "dropout", "sampled_words")
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """An older file has an argument that this layer has lost."""
+        return cls(**dict(item for item in config.items() if item != ("copy", False)))

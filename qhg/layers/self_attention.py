@@ -1,16 +1,11 @@
 """The two ways of weighing an article's sentences (sections 4.2.1 and 4.2.2).
 
-Most of every sentence's state is one shared vector, so training moves all of the printed scores
-together: equation 8's tanh saturates and leaves β even, and equation 11's sum makes β one-hot.
-`scaling` says what is done about it:
+As printed, the scores saturate within a few steps and β stops learning. `scaling` is the remedy:
 
     "normalized"  In a product aᵀb, the sentence a is centred on its article's mean and divided by
-                  the article's spread, and b has length 1. An article's mean squared score is then
-                  at most 1, whatever the width and however large the kernel grows.
-    "sqrt"        Divides the product by √dim.
+                  the article's spread, and b has length 1. Equation 11's sum is a mean.
+    "sqrt"        The product is divided by √dim. Equation 11's sum is a mean.
     "none"        As printed.
-
-The first two also make equation 11's sum a mean.
 """
 
 from typing import Any, Self
@@ -35,16 +30,6 @@ def choose_scaling(scaling: str | None, scaled: bool | None = None) -> str:
     if scaling not in SCALINGS:
         raise InputError(f"The scaling must be one of {SCALINGS}, not {scaling!r}.")
     return scaling
-
-
-def normalized_entropy(importance: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
-    """β's entropy over that of even weights: 1 is even and 0 is one-hot; [batch].
-
-    Also returns a weight for each article, which is 0 where there is only one sentence.
-    """
-    counts = ops.sum(ops.cast(sentence_mask, "float32"), axis=-1)
-    entropy = -ops.sum(importance * ops.log(ops.where(importance > 0, importance, 1.0)), axis=-1)
-    return entropy / ops.log(ops.maximum(counts, 2.0)), ops.cast(counts > 1, "float32")
 
 
 def _standardized(states: Tensor, sentence_mask: Tensor) -> Tensor:
@@ -76,11 +61,7 @@ class GlobalSelfAttention(keras.Layer):
 
     Call with `sentence_states` h [batch, sentences, dim], `summary` c [batch, dim] and
     `sentence_mask` [batch, sentences]. Returns c' [batch, dim] and β [batch, sentences], which is 0
-    at padding.
-
-    Args:
-        scaling: "normalized" standardizes h over the article and gives Qc length 1, so that the
-            tanh cannot saturate. "sqrt" divides the product by √dim, and "none" is as printed.
+    at padding. `scaling` is "normalized", "sqrt", or "none" for equation 8 as printed.
     """
 
     def __init__(self, scaling: str = "normalized", **kwargs: Any) -> None:
@@ -90,21 +71,19 @@ class GlobalSelfAttention(keras.Layer):
     def build(self, sentence_states_shape: Shape) -> None:
         dim = sentence_states_shape[-1]
         self.kernel = add_matrix(self, "kernel", dim, dim)
+        self.output_shape = (None, dim)
 
     def call(
         self, sentence_states: Tensor, summary: Tensor, sentence_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
-        scores = self.scores(sentence_states, summary, sentence_mask)
-        return _pool(sentence_states, ops.tanh(scores), sentence_mask)
-
-    def scores(self, sentence_states: Tensor, summary: Tensor, sentence_mask: Tensor) -> Tensor:
-        """Before the tanh and the softmax, which can round them to ties; [batch, sentences]."""
         states, query = sentence_states, ops.matmul(summary, ops.transpose(self.kernel))
         if self.scaling == "normalized":
             states = _standardized(ops.cast(states, "float32"), sentence_mask)
             query = _unit(ops.cast(query, "float32"))
         scores = ops.sum(states * query[:, None, :], axis=-1)
-        return scores / states.shape[-1] ** 0.5 if self.scaling == "sqrt" else scores
+        if self.scaling == "sqrt":
+            scores = scores / states.shape[-1] ** 0.5
+        return _pool(sentence_states, ops.tanh(scores), sentence_mask)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"scaling": self.scaling}
@@ -129,9 +108,7 @@ class DistributedSelfAttention(keras.Layer):
         similarity: η(a, b), which is aᵀUb for "bilinear" (the paper's choice), aᵀb for "dot" and
             tanh(aᵀUb) for "tanh". The first two take time linear in the sentences.
         scaled: False is short for `scaling="none"`.
-        scaling: "normalized", the default, standardizes a over the article, gives Ub length 1 and
-            takes the mean over j, so that β cannot fall wholly on one sentence. "sqrt" divides
-            that mean by √dim instead, and "none" is as printed.
+        scaling: "normalized" (the default), "sqrt", or "none" for equation 11 as printed.
     """
 
     def __init__(
@@ -148,16 +125,17 @@ class DistributedSelfAttention(keras.Layer):
         self.scaling = choose_scaling(scaling, scaled)
 
     def build(self, sentence_states_shape: Shape) -> None:
+        dim = sentence_states_shape[-1]
+        self.output_shape = (None, dim)
         if self.similarity != "dot":
-            dim = sentence_states_shape[-1]
             self.kernel = add_matrix(self, "kernel", dim, dim)
 
     def call(self, sentence_states: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
         states = ops.where(sentence_mask[..., None], ops.cast(sentence_states, "float32"), 0.0)
-        return _pool(states, self.scores(sentence_states, sentence_mask), sentence_mask)
+        return _pool(states, self._scores(sentence_states, sentence_mask), sentence_mask)
 
-    def scores(self, sentence_states: Tensor, sentence_mask: Tensor) -> Tensor:
-        """Before the softmax, which can round them to ties; [batch, sentences]."""
+    def _scores(self, sentence_states: Tensor, sentence_mask: Tensor) -> Tensor:
+        """Equation 11. For a linear η, the sum over j is hᵢᵀ(Σ_j U h_j − U hᵢ)."""
         real = ops.cast(sentence_mask, "float32")
         states = sentence_states * ops.cast(real, self.compute_dtype)[..., None]
         keys = states if self.similarity == "dot" else project(states, ops.transpose(self.kernel))
@@ -180,5 +158,4 @@ class DistributedSelfAttention(keras.Layer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         """In a layer saved before it had a `scaling`, `scaled` meant "sqrt"."""
-        config = {"scaling": "sqrt" if config.get("scaled") else "none", **config}
-        return cls(**config)
+        return cls(**{"scaling": "sqrt" if config.get("scaled") else "none"} | config)

@@ -11,21 +11,21 @@ from qhg.errors import InputError
 from qhg.files import check_format_version
 from qhg.layers.decoder import NO_WORD
 from qhg.layers.embedding import WordEmbedding
+from qhg.layers.loss import word_losses
 from qhg.models.loss import Perplexity
 from qhg.models.output_words import OutputWords
 from qhg.models.raw_text import TakesRawText
-from qhg.models.summary import ShowsShapes
 from qhg.models.writing import WritesHeadlines
-from qhg.ops.common import Shape, Tensor, shift_right
+from qhg.ops.common import Tensor, shift_right
 from qhg.ops.tracing import Replicable, sum_over_replicas
 from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _BUILT_IN = ("loss", "loss_weights", "metrics", "weighted_metrics")
 
 
-class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
+class HeadlineModel(WritesHeadlines, TakesRawText, Replicable):
     """A subclass adds `_create_layers`, `call`, and the search's `begin` and `advance`.
 
     `call` returns a dict with `log_likelihood` [batch, steps]. The loss is built in: `compile`
@@ -82,6 +82,7 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
         self.embedding_dropout = keras.layers.Dropout(
             dropout, dtype=self.dtype_policy, name="embedding_dropout"
         )
+        self.embedding_dropout.build((None, None, embedding_dim))
         self.word_loss_metric = keras.metrics.Mean(name="word_loss")
         self.perplexity_metric = Perplexity(name="perplexity")
 
@@ -97,9 +98,6 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
 
     def build(self, input_shape: Any = None) -> None:
         self.built = True
-
-    def _output_shapes(self) -> dict[str, Shape]:
-        return dict.fromkeys(("embedding", "embedding_dropout"), (None, None, self.embedding_dim))
 
     def _read(self, inputs: dict[str, Tensor]) -> tuple[dict[str, Tensor], Tensor]:
         """Returns the batch cut to the model's window, and each step's previous word."""
@@ -163,20 +161,20 @@ class HeadlineModel(WritesHeadlines, TakesRawText, ShowsShapes, Replicable):
             if given is not None:
                 given = ops.cast(given, "float32")
                 weights = weights * (given[:, None] if len(given.shape) == 1 else given)
-        word_losses = -y_pred["log_likelihood"]
-        self.word_loss_metric.update_state(word_losses, weights)
-        self.perplexity_metric.update_state(word_losses, weights)
+        losses = word_losses(y_pred)
+        self.word_loss_metric.update_state(losses, weights)
+        self.perplexity_metric.update_state(losses, weights)
         if self.label_smoothing and training:
             margins = self._margins(y_pred, self._targets(self._read(x)[0]))
-            word_losses = word_losses + self.label_smoothing * margins
-        total = ops.sum(word_losses * weights) + self._further_loss(x, y_pred, weights)
+            losses = losses + self.label_smoothing * margins
+        total = ops.sum(losses * weights) + self.auxiliary_loss(x, y_pred, weights)
         return total / ops.maximum(sum_over_replicas(ops.sum(real)), 1.0)
 
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         """What label smoothing needs; see `loss.margins`."""
         raise NotImplementedError
 
-    def _further_loss(self, batch: dict[str, Tensor], outputs: Any, weights: Tensor) -> Tensor:
+    def auxiliary_loss(self, batch: dict[str, Tensor], outputs: Any, weights: Tensor) -> Tensor:
         """What is added to the words' cross-entropy, summed with `weights` [batch, steps]."""
         return 0.0
 

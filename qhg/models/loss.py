@@ -1,4 +1,4 @@
-"""The dual cross-entropy loss (equation 20) and the figures logged beside it."""
+"""Label smoothing, and the figures that are logged beside the loss."""
 
 from typing import Any
 
@@ -6,9 +6,8 @@ import keras
 from keras import ops
 
 from qhg.layers.decoder import VocabularyGateDecoder
-from qhg.ops.common import IMPOSSIBLE, Tensor
+from qhg.ops.common import Tensor
 
-GATE_LOSSES = ("full", "literal")
 # Which way each logged figure improves, as a callback's `mode`.
 MONITOR_MODES = {
     "word_loss": "min",
@@ -18,29 +17,21 @@ MONITOR_MODES = {
 }
 
 
-def gate_losses(outputs: dict[str, Tensor], form: str) -> Tensor:
-    """The second term of equation 20 at each step; [batch, steps], zero at padding.
-
-    The "literal" form is the paper's −q log τ alone, which rewards τ → 1. The "full" form is the
-    whole cross-entropy: minus the log of the gate's mass on the sides that can give the word.
-    """
-    gate, sides = outputs["gate_log_probabilities"], outputs["target_sides"]
-    if form == "literal":
-        return ops.where(sides[..., 0], -gate[..., 0], 0.0)
-    right_mass = ops.logsumexp(ops.where(sides, gate, IMPOSSIBLE), axis=-1)
-    return ops.where(ops.any(sides, axis=-1), -right_mass, 0.0)
-
-
 def gate_hits(outputs: dict[str, Tensor]) -> Tensor:
-    """1 where the gate's likeliest side can give the word; [batch, steps]."""
-    chosen = ops.one_hot(ops.argmax(outputs["gate_log_probabilities"], axis=-1), 3, dtype="float32")
-    return ops.sum(chosen * ops.cast(outputs["target_sides"], "float32"), axis=-1)
+    """1 where the gate's likeliest branch has the word; [batch, steps]."""
+    gate = outputs["gate_log_probabilities"]
+    chosen = ops.one_hot(ops.argmax(gate, axis=-1), gate.shape[-1], dtype="float32")
+    return ops.sum(chosen * ops.cast(outputs["target_branches"], "float32"), axis=-1)
 
 
-def salience_losses(salience: Tensor, word_slots: Tensor, target_slots: Tensor) -> Tensor:
-    """Cross-entropy of foretelling which article words the headline uses; [batch, words]."""
-    used = ops.any(word_slots[:, :, None] == target_slots[:, None, :], axis=-1)
-    return ops.where(word_slots > 0, ops.softplus(ops.where(used, -salience, salience)), 0.0)
+def normalized_entropy(importance: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
+    """β's entropy over that of even weights: 1 is even and 0 is one-hot; [batch].
+
+    Also returns a weight for each article, which is 0 where there is only one sentence.
+    """
+    counts = ops.sum(ops.cast(sentence_mask, "float32"), axis=-1)
+    entropy = -ops.sum(importance * ops.log(ops.where(importance > 0, importance, 1.0)), axis=-1)
+    return entropy / ops.log(ops.maximum(counts, 2.0)), ops.cast(counts > 1, "float32")
 
 
 def margins(inputs: Tensor, softmax: tuple[Tensor, Tensor], targets: Tensor) -> Tensor:
@@ -60,11 +51,11 @@ def margins(inputs: Tensor, softmax: tuple[Tensor, Tensor], targets: Tensor) -> 
 def gated_margins(decoder: VocabularyGateDecoder, outputs: Any, targets: Tensor) -> Tensor:
     """`margins` within each target's own vocabulary. The gate and the pointer are not smoothed.
 
-    Each counts by its side's share of the word's probability. Otherwise the logit of a word that is
-    copied anyway could fall, and lower the loss, without end.
+    Each counts by its branch's share of the word's probability. Otherwise the logit of a word that
+    is copied anyway could fall, and lower the loss, without end.
     """
     inputs, size = outputs["word_inputs"], decoder.question_size
-    shares = ops.stop_gradient(ops.softmax(outputs["side_log_likelihoods"]))
+    shares = ops.stop_gradient(ops.softmax(outputs["branch_log_likelihoods"]))
     generic = decoder.generic_kernel, decoder.generic_bias
     total = shares[..., 1] * margins(inputs, generic, targets - size)
     if size:

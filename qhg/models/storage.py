@@ -1,13 +1,12 @@
 """Saving a trained model for use, and finding one again."""
 
-import io
 import os
+import tempfile
 import zipfile
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-import h5py
 import keras
 import numpy as np
 
@@ -64,31 +63,26 @@ def save_for_use(model: HeadlineModel, path: PathLike) -> None:
 
 
 def shrink(source: PathLike, target: PathLike) -> None:
-    """Rewrites a `.keras` file with its weights rounded and compressed, to about a byte each."""
+    """Rewrites what `save_for_use` saved, with weights rounded and compressed to a byte or so."""
+    model = load(source)
+    half = type(model).from_config(model.get_config() | {"dtype": "float16"})
+    half.set_weights([_rounded(weight) for weight in model.get_weights()])
     with (
+        tempfile.TemporaryDirectory() as folder,
         zipfile.ZipFile(source) as archive,
         atomic_path(target) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as shrunk,
     ):
+        half.save_weights(weights := Path(folder, _WEIGHTS_MEMBER))
         for name in archive.namelist():
-            content = archive.read(name)
-            shrunk.writestr(name, _rounded(content) if name == _WEIGHTS_MEMBER else content)
+            shrunk.writestr(
+                name, weights.read_bytes() if name == weights.name else archive.read(name)
+            )
 
 
-def _rounded(weights: bytes) -> bytes:
-    result = io.BytesIO()
-    with h5py.File(io.BytesIO(weights)) as full, h5py.File(result, "w") as half:
-
-        def copy(name: str, item: h5py.Dataset | h5py.Group) -> None:
-            if isinstance(item, h5py.Group):
-                half.require_group(name)
-            elif item.dtype == np.float32 and item.ndim == 2 and (spread := item[()].std()):
-                # A power of two leaves float16's last bits at 0, where gzip finds them.
-                step = 2 ** np.floor(np.log2(_STEP_SHARE * spread))
-                values = (np.round(item[()] / step) * step).astype(np.float16)
-                half.create_dataset(name, data=values, shuffle=True, compression="gzip")
-            else:
-                half[name] = item[()]
-
-        full.visititems(copy)
-    return result.getvalue()
+def _rounded(weight: np.ndarray) -> np.ndarray:
+    if weight.ndim != 2 or not weight.std():
+        return weight
+    # A power of two leaves float16's last bits at 0, where the compression finds them.
+    step = 2 ** np.floor(np.log2(_STEP_SHARE * weight.std()))
+    return np.round(weight / step) * step

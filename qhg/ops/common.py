@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 Tensor = Any
-Shape = tuple[int | None, ...]
+Shape = tuple[Any, ...]
 
 # Stands for log(0). A true -inf would turn gradients into NaN.
 IMPOSSIBLE = -1e9

@@ -1,17 +1,16 @@
-"""Equation 7, for one step and for whole lanes of sentences."""
+"""Runs the GRU of `qhg.layers.gru` over time, with a gradient written by hand."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-import keras
 from keras import ops
 
-from qhg.ops.common import Shape, Tensor, add_matrix, as_tensor, outer_sum, project
+from qhg.ops.common import Tensor, as_tensor, outer_sum
 from qhg.ops.scan import scan
 
 
 class GRUStep(NamedTuple):
-    """One step's new state, with the values that its gradient needs. Each is [lanes, ·]."""
+    """One step's new state, with the values that its gradient needs. Each is [rows, ·]."""
 
     state: Tensor
     previous: Tensor
@@ -19,27 +18,10 @@ class GRUStep(NamedTuple):
     candidate: Tensor
 
 
-def gru_step(
-    previous: Tensor, inputs: Tensor, gate_kernel: Tensor, state_kernel: Tensor
-) -> GRUStep:
-    """Equation 7. `inputs` [lanes, 3 * units] is `W x + b` for z, r and h, in that order."""
-    units = state_kernel.shape[0]
-    return _step(
-        previous, inputs[:, : 2 * units], inputs[:, 2 * units :], gate_kernel, state_kernel
-    )
-
-
-def _step(
-    previous: Tensor,
-    gate_inputs: Tensor,
-    state_inputs: Tensor,
-    gate_kernel: Tensor,
-    state_kernel: Tensor,
-) -> GRUStep:
-    gates = ops.sigmoid(gate_inputs + ops.matmul(previous, gate_kernel))
-    update, reset = ops.split(gates, 2, axis=-1)
-    candidate = ops.tanh(state_inputs + ops.matmul(previous * reset, state_kernel))
-    return GRUStep(candidate + update * (previous - candidate), previous, gates, candidate)
+def split_gates(values: Tensor) -> tuple[Tensor, Tensor]:
+    """Cuts a last axis that holds z, r and h into the gates' part and the state's."""
+    width = values.shape[-1] // 3 * 2
+    return values[..., :width], values[..., width:]
 
 
 def gru_step_gradient(
@@ -61,17 +43,24 @@ def gru_step_gradient(
     return d_previous, (d_gates, d_candidate, reset_state)
 
 
-def _scan_lanes(keep: Tensor, reverse: bool, *inputs_and_kernels: Tensor) -> Tensor:
-    """Runs `_step` over time, with a gradient written by hand.
+def scan_gru(
+    gru_step: Callable[..., GRUStep],
+    inputs: Sequence[Tensor],
+    kernels: Sequence[Tensor],
+    restart: Tensor,
+    reverse: bool,
+) -> Tensor:
+    """Returns the states [time, batch, units], zeroing them first where `restart` [time, batch].
 
     Automatic differentiation adds a small product to each kernel's gradient at every step. Here the
     backward loop carries only the state's gradient, and each kernel takes one large product after.
     """
+    keep = 1 - ops.cast(restart, inputs[0].dtype)[..., None]
 
     @ops.custom_gradient
     def run(gate_inputs: Tensor, state_inputs: Tensor, *kernels: Tensor) -> tuple[Tensor, Callable]:
         def forward(last: Tensor, kept: Tensor, *now: Tensor) -> tuple[Tensor, GRUStep]:
-            step = _step(last * kept, *now, *kernels)
+            step = gru_step(last * kept, *now, *kernels)
             return step.state, step
 
         units, zeros = state_inputs.shape[-1], ops.zeros_like(state_inputs[0])
@@ -95,39 +84,4 @@ def _scan_lanes(keep: Tensor, reverse: bool, *inputs_and_kernels: Tensor) -> Ten
 
         return steps.state, gradient
 
-    return run(*inputs_and_kernels)
-
-
-class LaneGRU(keras.Layer):
-    """A GRU (equation 7) over lanes that each hold many sequences end to end.
-
-        z, r = σ(W x + U h + b)
-        h ← (1 − z) ∘ tanh(W_h x + U_h (h ∘ r) + b_h) + z ∘ h
-
-    Call with `inputs` [time, lanes, dim] and `restart` [time, lanes], true where the state is
-    zeroed before that step. Returns states [time, lanes, units]. It equals
-    `keras.layers.GRU(reset_after=False)` on each sequence alone.
-    """
-
-    def __init__(self, units: int, reverse: bool = False, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.units = units
-        self.reverse = reverse
-
-    def build(self, inputs_shape: Shape) -> None:
-        self.kernel = add_matrix(self, "kernel", inputs_shape[-1], 3 * self.units)
-        self.gate_kernel = add_matrix(self, "gate_kernel", self.units, 2 * self.units)
-        self.state_kernel = add_matrix(self, "state_kernel", self.units, self.units)
-        self.bias = add_matrix(self, "bias", 3 * self.units)
-
-    def call(self, inputs: Tensor, restart: Tensor, real: Tensor | None = None) -> Tensor:
-        """`real` is for `PaddedGRU`; here padding is run like any other step."""
-        keep = 1 - ops.cast(restart, self.compute_dtype)[..., None]
-        # Two products, so that no step has to cut its inputs apart.
-        kernels, biases = (ops.split(w, [2 * self.units], -1) for w in (self.kernel, self.bias))
-        projected = [project(inputs, *weights) for weights in zip(kernels, biases, strict=True)]
-        recurrent = as_tensor(self.gate_kernel), as_tensor(self.state_kernel)
-        return _scan_lanes(keep, self.reverse, *projected, *recurrent)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "reverse": self.reverse}
+    return run(*inputs, *map(as_tensor, kernels))

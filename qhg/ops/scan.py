@@ -27,11 +27,11 @@ def scan(
     output_widths: Sequence[int | None],
     reverse: bool = False,
 ) -> list[Tensor]:
-    """Runs `state, outputs = step(state, *inputs at t)` and stacks outputs to [time, lanes, width].
+    """Runs `state, outputs = step(state, *inputs at t)` and stacks outputs to [time, batch, width].
 
     Args:
-        state: [lanes, units], or a tuple of such tensors. The outputs have the first one's dtype.
-        inputs: each [time, lanes, ·].
+        state: [batch, units], or a tuple of such tensors. The outputs have the first one's dtype.
+        inputs: each [time, batch, ·].
     """
     if keras.backend.backend() == "jax":
         import jax

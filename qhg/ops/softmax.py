@@ -6,7 +6,7 @@ from typing import Any, Self
 import keras
 from keras import ops
 
-from qhg.ops.common import Tensor, add_matrix, project
+from qhg.ops.common import Tensor, project
 from qhg.ops.scan import needs_fixed_shapes
 
 # The least that float32 holds. Only a reported score is cut off here; its gradient stays exact.
@@ -107,25 +107,3 @@ def _log_probabilities(labels: Tensor, *factors: Tensor) -> Tensor:
 def word_probabilities(inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
     """softmax(inputs @ kernel + bias), in float32."""
     return ops.softmax(ops.cast(project(inputs, kernel, bias), "float32"))
-
-
-class WordSoftmax(keras.Layer):
-    """P = softmax(W x + b) over `size` words: the output layer of a model with no gate.
-
-    Call with `inputs` [batch, steps, dim] and `targets` [batch, steps], which are −1 at padding.
-    Returns log P of each target [batch, steps], 0 at padding.
-    """
-
-    def __init__(self, dim: int, size: int, sampled_words: int = 0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.kernel = add_matrix(self, "kernel", dim, size)
-        self.bias = add_matrix(self, "bias", size)
-        self.sampler = WordSampler.if_useful(sampled_words, size)
-        self.built = True
-
-    def call(self, inputs: Tensor, targets: Tensor, training: bool = False) -> Tensor:
-        sampler = self.sampler if training else None
-        return score_targets(inputs, self.kernel, self.bias, targets, targets >= 0, sampler)
-
-    def probabilities(self, inputs: Tensor) -> Tensor:
-        return word_probabilities(inputs, self.kernel, self.bias)

@@ -1,6 +1,5 @@
 """How a model takes its steps: traced once, and alike on any number of replicas."""
 
-import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import keras
 
 from qhg.ops.common import Tensor
+from qhg.ops.keras_internals import KerasOverrides
 
 StepFunction = Callable[[Any], Any]
 
@@ -27,7 +27,7 @@ def sum_over_replicas(values: Tensor) -> Tensor:
     return context.all_reduce("SUM", values) if context else values
 
 
-class TracedOnce(keras.Model):
+class TracedOnce(KerasOverrides):
     """Keras draws each batch outside the graph, so new shapes retrace the step for seconds each.
 
     Drawing it inside leaves the dataset's own, open shapes as the only signature.
@@ -39,7 +39,7 @@ class TracedOnce(keras.Model):
     def make_train_function(self, force: bool = False) -> None:
         if force or self.train_function is None:
             # A step that makes the optimizer's variables would be traced twice.
-            self._build_optimizer()
+            self.build_optimizer()
             super().make_train_function(force)
             self.train_function = self._drawing_inside(self.train_function, self.train_step)
 
@@ -47,12 +47,6 @@ class TracedOnce(keras.Model):
         if force or self.test_function is None:
             super().make_test_function(force)
             self.test_function = self._drawing_inside(self.test_function, self.test_step)
-
-    def _build_optimizer(self) -> None:
-        if self.optimizer and not self.optimizer.built:
-            strategy = getattr(self, "_distribute_strategy", None)
-            with strategy.scope() if strategy else contextlib.nullcontext():
-                self.optimizer.build(self.trainable_variables)
 
     def _drawing_inside(self, stock: Any, step: StepFunction) -> StepFunction:
         if keras.backend.backend() != "tensorflow":
@@ -95,10 +89,6 @@ class TracedOnce(keras.Model):
 
         return run
 
-    def _resolve_auto_jit_compile(self) -> bool:
-        """On a GPU Keras would choose XLA, which compiles for each of a dataset's many shapes."""
-        return keras.backend.backend() != "tensorflow" and super()._resolve_auto_jit_compile()
-
 
 class Replicable(TracedOnce):
     """Makes stock `fit` under `tf.distribute` take the very step that one replica would."""
@@ -113,7 +103,8 @@ class Replicable(TracedOnce):
         with tf.GradientTape() as tape:
             loss = self.compute_loss(batch, None, self(batch, training=True), sample_weight)
             scaled = self.optimizer.scale_loss(loss)
-        self._loss_tracker.update_state(loss * context.num_replicas_in_sync)
+        (tracker,) = (metric for metric in self.metrics if metric.name == "loss")
+        tracker.update_state(loss * context.num_replicas_in_sync)
         sources = [weight.value for weight in weights]
         gradients = tape.gradient(scaled, sources, unconnected_gradients="zero")
         clipper: Any = getattr(self.optimizer, "inner_optimizer", self.optimizer)
@@ -130,11 +121,6 @@ class Replicable(TracedOnce):
         if replica_context():
             return super().test_step(_never_empty(*state_and_data))
         return super().test_step(*state_and_data)
-
-    def _maybe_symbolic_build(self, *iterator: Any, **batch: Any) -> None:
-        """Keras's averages the replicas' first batches, and fails if they differ in shape."""
-        if keras.backend.backend() != "tensorflow" or self._distribute_strategy:
-            self._build_optimizer()
 
 
 def _never_empty(batch: Any) -> Any:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from qhg.errors import InputError
-from qhg.text import cleaning, english, language, segmentation, word_classes
+from qhg.text import cleaning, english, segmentation, traditional, word_classes
 from qhg.text.punctuation import QUESTION_MARK
 from qhg.text.question_words import default_question_words
 
@@ -49,7 +49,7 @@ CHINESE = Language(
     clean=cleaning.clean,
     clean_phrase=cleaning.clean_phrase,
     clean_headline=cleaning.clean_headline,
-    is_foreign=language.is_foreign,
+    is_foreign=traditional.is_foreign,
     segment=segmentation.segment,
     segment_sentences=segmentation.segment_sentences,
     needs_space=segmentation.needs_space,

@@ -9,9 +9,9 @@ import keras
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
 from qhg.models.base import HeadlineModel
-from qhg.models.daseq2seq import DASeq2Seq
+from qhg.models.copying.model import DASeq2Seq
 from qhg.models.storage import load, model_class
-from qhg.training.optimizer import FusedAdam
+from qhg.ops.keras_internals import FusedAdam
 from qhg.training.settings import ARCHITECTURES, TrainingSettings
 
 _GLOBAL_CLIP_NORM = 5.0

@@ -8,8 +8,8 @@ from keras import ops
 from qhg.layers.embedding import WordEmbedding
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
-from qhg.ops.common import Shape, Tensor, dot_scores, masked_softmax, project, shift_right
-from qhg.ops.softmax import WordSoftmax
+from qhg.models.baselines.layers import WordSoftmax
+from qhg.ops.common import Tensor, dot_scores, masked_softmax, project, shift_right
 from qhg.text.vocabulary import EOD_ID, EOS_ID, PAD_ID, Vocabulary
 
 
@@ -44,23 +44,16 @@ class ABS(HeadlineModel):
         dim, hidden, policy = self.embedding_dim, 2 * self.hidden_dim, self.dtype_policy
         # E and G side by side.
         self.context = WordEmbedding(len(self.vocabulary), 2 * dim, dtype=policy, name="context")
+        self.context.output_shape = (None, None, self.window, 2 * dim)
         self.hidden_layer = keras.layers.Dense(hidden, dtype=policy, name="hidden")
         self.query_layer = keras.layers.Dense(dim, use_bias=False, dtype=policy, name="query")
         for layer in (self.hidden_layer, self.query_layer):
-            layer.build((None, self.window * dim))
+            layer.build((None, None, self.window * dim))
         self.before_output = keras.layers.Dropout(self.dropout, dtype=policy, name="before_output")
+        self.before_output.build((None, None, hidden))
         self.words = WordSoftmax(
             hidden + dim, len(self.output_words), self.sampled_words, dtype=policy, name="words"
         )
-
-    def _output_shapes(self) -> dict[str, Shape]:
-        return super()._output_shapes() | {
-            "context": (None, None, self.window, 2 * self.embedding_dim),
-            "hidden": (None, None, 2 * self.hidden_dim),
-            "query": (None, None, self.embedding_dim),
-            "before_output": (None, None, 2 * self.hidden_dim),
-            "words": (None, None),
-        }
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous = self._read(inputs)
@@ -78,7 +71,7 @@ class ABS(HeadlineModel):
         return self._lead(batch["article"]), windows
 
     def decode_step(
-        self, memory: dict[str, Tensor], state: Tensor, word_ids: Tensor, slots: Tensor
+        self, memory: dict[str, Tensor], state: Tensor, word_ids: Tensor, copy_ids: Tensor
     ) -> tuple[Tensor, None, Tensor]:
         windows = ops.concatenate([state[..., 1:], word_ids[..., None]], axis=-1)
         return self.words.probabilities(self._features(windows, memory)), None, windows

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from qhg.layers.gru import gru_step
 from qhg.ops.common import Tensor, add_matrix, masked_softmax, project
-from qhg.ops.gru import gru_step
+from qhg.ops.gru import split_gates
 from qhg.ops.scan import scan
 
 
-class Reading(NamedTuple):
+class RecurrentState(NamedTuple):
     """The decoder's recurrent state. Each is [batch, queries, ·].
 
     Attributes:
@@ -33,8 +34,8 @@ class DistractionDecoder(keras.Layer):
         s_t = GRU₂(c_t, s'_t)
         o_t = tanh(W_o [s_t ‖ y_{t−1} ‖ c_t] + b_o)
 
-    Call with `previous_vectors` y [batch, steps, vector_dim], the first `Reading` and what
-    `remember` returns. Returns o [batch, steps, state_dim].
+    Call with `previous_vectors` y [batch, steps, vector_dim], the first `RecurrentState` and what
+    `prepare_memory` returns. Returns o [batch, steps, state_dim].
     """
 
     def __init__(self, vector_dim: int, state_dim: int, **kwargs: Any) -> None:
@@ -56,15 +57,18 @@ class DistractionDecoder(keras.Layer):
             self, "output_kernel", 2 * state_dim + vector_dim, state_dim
         )
         self.output_bias = add_matrix(self, "output_bias", state_dim)
-        self.built = True
+        self.output_shape = (None, None, state_dim)
+        self.build((None, None, vector_dim))
 
-    def remember(self, word_states: Tensor, mask: Tensor) -> dict[str, Tensor]:
+    def prepare_memory(self, word_states: Tensor, mask: Tensor) -> dict[str, Tensor]:
         return {"states": word_states, "keys": project(word_states, self.key_kernel), "mask": mask}
 
-    def call(self, previous_vectors: Tensor, first: Reading, memory: dict[str, Tensor]) -> Tensor:
+    def call(
+        self, previous_vectors: Tensor, first: RecurrentState, memory: dict[str, Tensor]
+    ) -> Tensor:
         def advance(last: tuple, inputs: Tensor) -> tuple[tuple, list[Tensor]]:
-            reading, _, context = self._advance(Reading(*last), inputs[:, None, :], memory)
-            return tuple(reading), [ops.squeeze(reading.hidden, 1), ops.squeeze(context, 1)]
+            state, _, context = self._advance(RecurrentState(*last), inputs[:, None, :], memory)
+            return tuple(state), [ops.squeeze(state.hidden, 1), ops.squeeze(context, 1)]
 
         inputs = ops.transpose(self._inputs(previous_vectors), (1, 0, 2))
         by_time = scan(advance, tuple(first), [inputs], [self.output_bias.shape[0]] * 2)
@@ -72,23 +76,18 @@ class DistractionDecoder(keras.Layer):
         return self._read_out(hidden, previous_vectors, contexts)
 
     def step(
-        self, last: Reading, previous_vectors: Tensor, memory: dict[str, Tensor]
-    ) -> tuple[Tensor, Reading, Tensor, Tensor]:
+        self, last: RecurrentState, previous_vectors: Tensor, memory: dict[str, Tensor]
+    ) -> tuple[Tensor, RecurrentState, Tensor, Tensor]:
         """Returns o_t, the next state, α_t and c_t, each [batch, queries, ·]."""
-        reading, attention, context = self._advance(last, self._inputs(previous_vectors), memory)
-        return (
-            self._read_out(reading.hidden, previous_vectors, context),
-            reading,
-            attention,
-            context,
-        )
+        state, attention, context = self._advance(last, self._inputs(previous_vectors), memory)
+        return self._read_out(state.hidden, previous_vectors, context), state, attention, context
 
     def _inputs(self, vectors: Tensor) -> Tensor:
         return project(vectors, self.input_kernel, self.biases[0])
 
     def _advance(
-        self, last: Reading, inputs: Tensor, memory: dict[str, Tensor]
-    ) -> tuple[Reading, Tensor, Tensor]:
+        self, last: RecurrentState, inputs: Tensor, memory: dict[str, Tensor]
+    ) -> tuple[RecurrentState, Tensor, Tensor]:
         proposal = self._gru(0, last.hidden, inputs)
         features = (  # [batch, queries, words, attention_dim]
             ops.expand_dims(project(proposal, self.query_kernel), 2)
@@ -102,17 +101,13 @@ class DistractionDecoder(keras.Layer):
             + self.absorbed_weights * last.absorbed
         )
         hidden = self._gru(1, proposal, project(context, self.context_kernel, self.biases[1]))
-        return (
-            Reading(hidden, last.attended + attention, last.absorbed + context),
-            attention,
-            context,
-        )
+        state = RecurrentState(hidden, last.attended + attention, last.absorbed + context)
+        return state, attention, context
 
     def _gru(self, level: int, hidden: Tensor, inputs: Tensor) -> Tensor:
         dim, kernels = hidden.shape[-1], (self.gate_kernels[level], self.state_kernels[level])
-        step = gru_step(
-            ops.reshape(hidden, (-1, dim)), ops.reshape(inputs, (-1, 3 * dim)), *kernels
-        )
+        rows = split_gates(ops.reshape(inputs, (-1, 3 * dim)))
+        step = gru_step(ops.reshape(hidden, (-1, dim)), *rows, *kernels)
         return ops.reshape(step.state, ops.shape(hidden))
 
     def _read_out(self, hidden: Tensor, vectors: Tensor, contexts: Tensor) -> Tensor:

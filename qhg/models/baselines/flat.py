@@ -5,11 +5,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.layers.decoder import DecoderState, VocabularyGateDecoder
-from qhg.layers.flat_encoder import FlatEncoder
+from qhg.layers.decoder import VocabularyGateDecoder
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
-from qhg.ops.common import Shape, Tensor
+from qhg.models.baselines.layers import FlatEncoder
+from qhg.ops.common import Tensor
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 
@@ -30,22 +30,17 @@ class FlatSeq2Seq(HeadlineModel):
         self._complete()
 
     def _create_layers(self) -> None:
-        vectors = (None, None, self.embedding_dim)
-        self.encoder = FlatEncoder(self.hidden_dim, dtype=self.dtype_policy, name="encoder")
-        self.encoder.build(vectors)
+        dim, policy = self.embedding_dim, self.dtype_policy
+        self.encoder = FlatEncoder(dim, self.hidden_dim, dtype=policy, name="encoder")
         self.decoder = VocabularyGateDecoder(
             question_size=0,
             generic_size=len(self.output_words),
             dropout=self.dropout,
             sampled_words=self.sampled_words,
-            dtype=self.dtype_policy,
+            dtype=policy,
             name="decoder",
         )
-        self.decoder.build(vectors, (None, 2 * self.hidden_dim))
-
-    def _output_shapes(self) -> dict[str, Shape]:
-        states = (None, None, 2 * self.hidden_dim)
-        return super()._output_shapes() | {"encoder": states, "decoder": (None, None)}
+        self.decoder.build((None, None, dim), (None, 2 * self.hidden_dim))
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self._read(inputs)
@@ -56,16 +51,15 @@ class FlatSeq2Seq(HeadlineModel):
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         return loss.gated_margins(self.decoder, outputs, targets)
 
-    def encode(
-        self, batch: dict[str, Tensor], traits: Tensor
-    ) -> tuple[dict[str, Tensor], DecoderState]:
+    def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         memory, summary = self._encode(self._embed([batch["article"]])[0], batch["article"])
-        return memory, self.decoder.start(summary, memory, beams=ops.shape(traits)[1])
+        return memory, self.decoder.start(summary, beams=ops.shape(traits)[1])
 
     def decode_step(
-        self, memory: dict[str, Tensor], state: DecoderState, word_ids: Tensor, slots: Tensor
-    ) -> tuple[Tensor, Tensor | None, DecoderState]:
-        return self.decoder.step(state, self._embed([word_ids])[0], slots, memory)
+        self, memory: dict[str, Tensor], state: Tensor, word_ids: Tensor, copy_ids: Tensor
+    ) -> tuple[Tensor, Tensor | None, Tensor]:
+        probabilities, state = self.decoder.step(state, self._embed([word_ids])[0], memory)
+        return probabilities, None, state
 
     def _encode(self, vectors: Tensor, word_ids: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         """The decoder takes each word, or else the summary alone, for a sentence."""

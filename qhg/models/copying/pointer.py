@@ -1,24 +1,16 @@
-"""The copy side of the vocabulary gate: attention over the article's words."""
+"""The copy branch of the vocabulary gate: attention over the article's words."""
 
 from typing import NamedTuple
 
 import keras
 from keras import ops
 
-from qhg.ops.common import (
-    Shape,
-    Tensor,
-    add_matrix,
-    dot_scores,
-    masked_softmax,
-    project,
-    shift_right,
-)
+from qhg.ops.common import Shape, Tensor, add_matrix, masked_softmax, project, shift_right
 
 RECENT_WORDS = 3
 
 
-class Trail(NamedTuple):
+class CopyHistory(NamedTuple):
     """Where the headline so far lies in the article. Each is [batch, queries, words].
 
     Attributes:
@@ -34,21 +26,21 @@ class Trail(NamedTuple):
     used: Tensor
 
 
-def slot_matches(slots: Tensor, word_slots: Tensor, dtype: str) -> Tensor:
-    """1 where word `slots` [batch, queries] stands in the article; [batch, queries, words]."""
-    wanted = ops.where(slots > 0, slots, -1)
-    return ops.cast(wanted[:, :, None] == word_slots[:, None, :], dtype)
+def matches(copy_ids: Tensor, memory: dict[str, Tensor], dtype: str) -> Tensor:
+    """1 where word `copy_ids` [batch, queries] stands in the article; [batch, queries, words]."""
+    wanted = ops.where(copy_ids > 0, copy_ids, -1)
+    return ops.cast(wanted[:, :, None] == memory["copy_ids"][:, None, :], dtype)
 
 
-def find_trail(recent: list[Tensor], used: Tensor) -> Trail:
-    """`recent` holds the `slot_matches` of the last `RECENT_WORDS` words, latest first."""
+def copy_history(recent: list[Tensor], used: Tensor) -> CopyHistory:
+    """`recent` holds the `matches` of the last `RECENT_WORDS` words, latest first."""
     after_second = shift_right(recent[1])
     two_words = recent[0] * after_second
     # Of several places, the one that also fits the words before is far the likeliest source.
     fit = recent[0] + two_words * (4 + 16 * shift_right(recent[2], 2))
     place = fit / ops.maximum(ops.sum(fit, axis=-1, keepdims=True), 1)
     beyond = shift_right(place, 2) + (after_second - two_words)
-    return Trail(place, shift_right(two_words), beyond + shift_right(beyond), used)
+    return CopyHistory(place, shift_right(two_words), beyond + shift_right(beyond), used)
 
 
 class CopyPointer(keras.Layer):
@@ -59,12 +51,11 @@ class CopyPointer(keras.Layer):
         a_tj = softmax_j(q_tᵀ m_j + g_tᵀ f_tj)
 
     The query q_t and the weights g_t are linear in the decoder's state. f_tj is s_j with four cues
-    from the `Trail`. Markers and padding (slot 0) get attention 0.
+    from the `CopyHistory`. Markers and padding (copy id 0) get attention 0.
     """
 
     def build(self, state_shape: Shape) -> None:
         state_dim = state_shape[-1]
-        assert state_dim is not None
         self.key_dim = state_dim // 2
         self.word_kernel = add_matrix(self, "word_kernel", state_dim, self.key_dim)
         self.sentence_kernel = add_matrix(self, "sentence_kernel", state_dim, self.key_dim)
@@ -87,11 +78,17 @@ class CopyPointer(keras.Layer):
         keys = ops.tanh(project(encoded["word_states"], self.word_kernel) + of_sentence)
         return keys, project(keys, self.salience_kernel, self.salience_bias)[..., 0]
 
-    def call(self, state: Tensor, trail: Trail, memory: dict[str, Tensor]) -> Tensor:
+    def call(self, state: Tensor, history: CopyHistory, memory: dict[str, Tensor]) -> Tensor:
         """Returns a [batch, queries, words] in float32, for `state` [batch, queries, state_dim]."""
-        scores = dot_scores(project(state, self.query_kernel), memory["word_keys"])
-        cues = (shift_right(trail.place), *trail[1:], memory["salience"][:, None, :])
+        scores = ops.einsum("bqd,bwd->bqw", project(state, self.query_kernel), memory["word_keys"])
+        cues = (shift_right(history.place), *history[1:], memory["salience"][:, None, :])
         weights = ops.split(project(state, self.cue_kernel, self.cue_bias), len(cues), axis=-1)
         for weight, cue in zip(weights, cues, strict=True):
             scores = scores + weight * cue
-        return masked_softmax(scores, memory["word_slots"][:, None, :] > 0)
+        return masked_softmax(scores, memory["copy_ids"][:, None, :] > 0)
+
+
+def salience_losses(salience: Tensor, copy_ids: Tensor, target_copy_ids: Tensor) -> Tensor:
+    """Cross-entropy of predicting which article words the headline uses; [batch, words]."""
+    used = ops.any(copy_ids[:, :, None] == target_copy_ids[:, None, :], axis=-1)
+    return ops.where(copy_ids > 0, ops.softplus(ops.where(used, -salience, salience)), 0.0)

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from qhg.layers.distraction import DistractionDecoder, Reading
-from qhg.layers.flat_encoder import FlatEncoder
 from qhg.models import loss
 from qhg.models.base import HeadlineModel
-from qhg.ops.common import Shape, Tensor
-from qhg.ops.softmax import WordSoftmax
+from qhg.models.baselines.distraction_decoder import DistractionDecoder, RecurrentState
+from qhg.models.baselines.layers import FlatEncoder, WordSoftmax
+from qhg.ops.common import Tensor
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 # How many earlier steps a new one is compared with: all those of any ordinary headline.
@@ -22,7 +21,7 @@ _TINY = 1e-8
 class _State(NamedTuple):
     """`history` holds earlier α, c and s, each [batch, hypotheses, _HISTORY, ·], latest first."""
 
-    reading: Reading
+    recurrent: RecurrentState
     history: tuple[Tensor, ...]
     reward: Tensor
 
@@ -47,20 +46,17 @@ class Distraction(HeadlineModel):
 
     def _create_layers(self) -> None:
         state_dim, policy = 2 * self.hidden_dim, self.dtype_policy
-        self.encoder = FlatEncoder(self.hidden_dim, dtype=policy, name="encoder")
-        self.encoder.build((None, None, self.embedding_dim))
+        self.encoder = FlatEncoder(
+            self.embedding_dim, self.hidden_dim, dtype=policy, name="encoder"
+        )
         self.decoder = DistractionDecoder(
             self.embedding_dim, state_dim, dtype=policy, name="decoder"
         )
         self.before_output = keras.layers.Dropout(self.dropout, dtype=policy, name="before_output")
+        self.before_output.build((None, None, state_dim))
         self.words = WordSoftmax(
             state_dim, len(self.output_words), self.sampled_words, dtype=policy, name="words"
         )
-
-    def _output_shapes(self) -> dict[str, Shape]:
-        states = (None, None, 2 * self.hidden_dim)
-        own = dict.fromkeys(("encoder", "decoder", "before_output"), states)
-        return super()._output_shapes() | own | {"words": (None, None)}
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self._read(inputs)
@@ -83,29 +79,29 @@ class Distraction(HeadlineModel):
         return memory, _State(first, history, ops.zeros(ops.shape(traits)[:2]))
 
     def decode_step(
-        self, memory: dict[str, Tensor], state: _State, word_ids: Tensor, slots: Tensor
+        self, memory: dict[str, Tensor], state: _State, word_ids: Tensor, copy_ids: Tensor
     ) -> tuple[Tensor, None, _State]:
         vectors = self._embed([word_ids])[0]
-        outputs, reading, attention, context = self.decoder.step(state.reading, vectors, memory)
+        outputs, recurrent, attention, context = self.decoder.step(state.recurrent, vectors, memory)
         attention, context, hidden = (
-            ops.cast(part, "float32")[:, :, None] for part in (attention, context, reading.hidden)
+            ops.cast(part, "float32")[:, :, None] for part in (attention, context, recurrent.hidden)
         )
         now = (attention, ops.normalize(context), ops.normalize(hidden))
         history = tuple(
             ops.concatenate([new, old[:, :, :-1]], axis=2)
             for new, old in zip(now, state.history, strict=True)
         )
-        following = _State(reading, history, self._reward(now, state.history))
+        following = _State(recurrent, history, self._reward(now, state.history))
         return self.words.probabilities(outputs), None, following
 
     def _encode(
         self, vectors: Tensor, word_ids: Tensor, queries: Tensor
-    ) -> tuple[dict[str, Tensor], Reading]:
+    ) -> tuple[dict[str, Tensor], RecurrentState]:
         states, summary = self.encoder(vectors, word_ids)
         hidden = ops.repeat(summary[:, None, :], queries, axis=1)
         attended = ops.repeat(ops.zeros_like(word_ids, summary.dtype)[:, None, :], queries, axis=1)
-        first = Reading(hidden, attended, ops.zeros_like(hidden))
-        return self.decoder.remember(states, word_ids != PAD_ID), first
+        first = RecurrentState(hidden, attended, ops.zeros_like(hidden))
+        return self.decoder.prepare_memory(states, word_ids != PAD_ID), first
 
     def _reward(self, now: Sequence[Tensor], history: Sequence[Tensor]) -> Tensor:
         log_ratio = ops.log(now[0] + _TINY) - ops.log(history[0] + _TINY)

@@ -1,0 +1,1 @@
+"""What we add to the paper's model: copying, control attributes, word features and salience."""
