@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from qhg import abtest, baselines, layers, ratings
     from qhg.data.corpus import Corpus
     from qhg.data.preparation import prepare
-    from qhg.data.preprocessor import Preprocessor, build_vocabulary
+    from qhg.data.preprocessors.base import BasePreprocessor
+    from qhg.data.preprocessors.subwords import SubwordPreprocessor
+    from qhg.data.preprocessors.words import Preprocessor, build_vocabulary
     from qhg.errors import InputError
     from qhg.evaluation.comparison import compare
     from qhg.evaluation.metrics import evaluate
@@ -23,10 +25,13 @@ if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
     from qhg.models.copying.model import DASeq2Seq
     from qhg.models.storage import load
+    from qhg.models.word_model import WordModel
+    from qhg.text.styles import Style
     from qhg.training.run import train
 
 __version__ = "0.1.0"
 __all__ = [
+    "BasePreprocessor",
     "Candidate",
     "Controls",
     "Corpus",
@@ -34,6 +39,9 @@ __all__ = [
     "HeadlineModel",
     "InputError",
     "Preprocessor",
+    "Style",
+    "SubwordPreprocessor",
+    "WordModel",
     "abtest",
     "baselines",
     "build_vocabulary",
@@ -48,14 +56,18 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BasePreprocessor": "qhg.data.preprocessors.base",
     "Candidate": "qhg.generation.candidate",
     "Controls": "qhg.generation.controls",
     "Corpus": "qhg.data.corpus",
     "DASeq2Seq": "qhg.models.copying.model",
     "HeadlineModel": "qhg.models.base",
     "InputError": "qhg.errors",
-    "Preprocessor": "qhg.data.preprocessor",
-    "build_vocabulary": "qhg.data.preprocessor",
+    "Preprocessor": "qhg.data.preprocessors.words",
+    "Style": "qhg.text.styles",
+    "SubwordPreprocessor": "qhg.data.preprocessors.subwords",
+    "WordModel": "qhg.models.word_model",
+    "build_vocabulary": "qhg.data.preprocessors.words",
     "compare": "qhg.evaluation.comparison",
     "evaluate": "qhg.evaluation.metrics",
     "export": "qhg.generation.export.saved_model",

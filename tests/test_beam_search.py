@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 
 from qhg.generation.beam_search import NO_TOKEN, Choices, beam_search
-from qhg.generation.search import _greatest, _sum_by_slot
+from qhg.generation.shortlist import _greatest, _sum_by_copy_id
 
 END, STEPS = 0, 4
 # Row: the previous token, with END standing for the start too. Ending at once is likeliest.
@@ -23,8 +23,8 @@ TABLES = [LONGER_WINS, *np.log(np.random.default_rng(0).dirichlet(np.ones(4), (4
 
 
 def search(table, beams, length_penalty):
-    def step(state, written, time):
-        last = tf.where(time > 0, written[..., tf.maximum(time - 1, 0)], END)
+    def step(state, beams, time):
+        last = tf.where(time > 0, beams.tokens[..., tf.maximum(time - 1, 0)], END)
         scores = tf.gather(tf.constant(table, tf.float32), last)
         return Choices(tf.broadcast_to(tf.range(4), tf.shape(scores)), scores, 0 * scores), state
 
@@ -82,8 +82,8 @@ def test_the_blockwise_shortlist_equals_top_k_even_among_ties(size):
     np.testing.assert_array_equal(_greatest(tf.constant(values), count), wanted)
 
 
-def test_a_spellings_chances_of_being_copied_add_up_over_its_positions():
+def test_a_spellings_probabilities_of_being_copied_add_up_over_its_positions():
     random = np.random.default_rng(0)
-    copied, slots = random.random((3, 4, 7), np.float32), random.integers(0, 8, (3, 7), np.int32)
-    wanted = copied @ (slots[..., None] == [-1, *range(1, 8)])
-    np.testing.assert_allclose(_sum_by_slot(tf.constant(copied), slots), wanted, rtol=1e-6)
+    copied, copy_ids = random.random((3, 4, 7), np.float32), random.integers(0, 8, (3, 7), np.int32)
+    wanted = copied @ (copy_ids[..., None] == [-1, *range(1, 8)])
+    np.testing.assert_allclose(_sum_by_copy_id(tf.constant(copied), copy_ids), wanted, rtol=1e-6)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import qhg
-from qhg.generation.extended_vocabulary import Flag, LexiconBuilder
 from qhg.generation.sampling import draw
-from qhg.generation.support import Support
+from qhg.text.article import Article
 from qhg.text.punctuation import is_balanced
+from qhg.text.tokens import Flag
 
 QUOTING = "市长说：“我们（暂时）不涨价。”他推荐了《青河志》和「夜航船」，还提到【重点】项目。"
 
@@ -157,12 +157,11 @@ def test_no_year_but_the_articles(writer):
 
 
 def test_a_word_is_charged_for_only_where_the_article_lacks_it(bundled, articles):
-    builder = LexiconBuilder(bundled.vocabulary, bundled.output_words.word_ids, copy=False)
-
     def charged(sentences):
-        lexicon, words = builder.build(sentences, Support(sentences), 9, qhg.Controls())
-        costs = lexicon.flags & int(Flag.UNSUPPORTED | Flag.UNSUPPORTED_NAME)
-        return {word for word, cost in zip(words, costs, strict=True) if cost}
+        request = bundled.generator.request(Article(sentences), qhg.Controls())
+        example = bundled.preprocessor.encode_article(request.article)
+        arrays, tokens = bundled.generator.extender.extend(request, example)
+        return {tokens[at].text for at in np.flatnonzero(arrays.flags & int(Flag.UNSUPPORTED))}
 
     everywhere = charged([["，"]])
     for article in articles:

@@ -1,5 +1,6 @@
 """The SavedModel writes what Python does."""
 
+import dataclasses
 import json
 
 import numpy as np
@@ -7,12 +8,11 @@ import pytest
 import tensorflow as tf
 
 import qhg
-from qhg.generation.export import choosing
-from qhg.generation.export.spelling import Speller
-from qhg.generation.extended_vocabulary import spelling_of
-from qhg.generation.request import _STUTTERS
+from qhg.generation.export.choosing import invents_number
+from qhg.generation.export.tokenizers import WordTokenizer
 from qhg.text.facts import FactChecker
 from qhg.text.languages import CHINESE, LANGUAGES
+from qhg.text.tokens import Flag
 
 WITHOUT_QHG = """
 import json, sys
@@ -59,13 +59,21 @@ def test_a_model_that_cannot_copy(paper_model, corpus, tmp_path):
 
 
 @pytest.mark.parametrize("language", LANGUAGES.values(), ids=LANGUAGES)
-def test_words_are_described_as_in_python(language):
-    signs, random = list("aZé05-−$%+#.'\"|·“）？，。年人龘的①★_"), np.random.default_rng(0)
-    words = ["".join(random.choice(signs, random.integers(1, 4))) for _ in range(3000)]
-    words += ["北京", "公里", "吗", "the", "'s", "<eos>"]
-    found = np.transpose(Speller(language).describe(tf.constant(words))).tolist()
-    wanted = [[language.word_class(word), *spelling_of(word, language)] for word in words]
-    assert [w for w, ours, right in zip(words, found, wanted, strict=True) if ours != right] == []
+def test_words_are_described_as_in_python(language, corpus):
+    listed = ["北京", "公里", "吗", "the", "'s", "…", "”", "①", "05", "<eos>"]
+    unlisted = "-12.5% 1,200万 3:0 2031 gpt-4o c++ $5 u.s. café 犇鑫 卡尔·犇 #话题 ★".split()
+    language = dataclasses.replace(language, listed_words=lambda: listed)
+    preprocessor, words = qhg.Preprocessor(corpus.vocabulary), listed + unlisted
+    preprocessor.language = language
+    found = WordTokenizer(preprocessor).describe(tf.constant(words))
+    # Only a token that the model writes unprompted needs to be known for a numeral.
+    for word, text, word_id, flags in zip(
+        words, *(part.numpy() for part in found[:3]), strict=True
+    ):
+        token = preprocessor.token(word)
+        assert (text.decode(), word_id) == token[:2]
+        assert flags | Flag.NUMERAL == token.flags | Flag.NUMERAL, word
+    assert found.classes.numpy().tolist() == list(map(language.word_class, words))
 
 
 @pytest.mark.parametrize(
@@ -75,16 +83,4 @@ def test_words_are_described_as_in_python(language):
 )
 def test_a_number_counts_as_present_only_whole(headline, invents):
     article = tf.constant("股价-12.5%，融资3亿元，B-3轮")
-    assert bool(choosing._invents(tf.constant(headline), article)) == invents
-
-
-@pytest.mark.parametrize(
-    ("language", "text"),
-    [("zh", text) for text in ("为何为何涨", "涨价，涨价了", "天天涨", "涨价和涨价", "1212")]
-    + [("en", text) for text in ("the the end", "a b up to up to", "bathe the cat", "so soon")],
-)
-def test_stutters_are_found_as_in_python(language, text):
-    in_words = language == "en"
-    found = choosing._stutters(tf.constant(text), tf.constant("other"), in_words)
-    assert bool(found) == bool(_STUTTERS[language].search(text))
-    assert not choosing._stutters(tf.constant(text), tf.constant(text), in_words)
+    assert bool(invents_number(tf.constant(headline), article, CHINESE)) == invents

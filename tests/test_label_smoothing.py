@@ -24,7 +24,7 @@ def model_and_batch(corpus, pairs, name):
 @pytest.mark.parametrize("name", ["abs", "distraction", "seq2seq_flat", "daseq2seq"])
 def test_it_adds_what_keras_adds_and_only_in_training(corpus, pairs, name):
     model, batch = model_and_batch(corpus, pairs, name)
-    outputs, targets = model(batch), model._targets(batch).numpy()
+    outputs, targets = model(batch), model.target_ids(batch).numpy()
     if hasattr(model, "words"):
         softmaxes = [(model.words.kernel, model.words.bias)]
     else:
@@ -50,7 +50,7 @@ def test_it_adds_what_keras_adds_and_only_in_training(corpus, pairs, name):
 
 def test_a_copied_words_logit_cannot_lower_the_loss_without_end(corpus, pairs):
     model, batch = model_and_batch(corpus, pairs, "daseq2seq_copy")
-    copied = model._targets(batch).numpy()[batch["headline_copy_ids"] > 0]
+    copied = model.target_ids(batch).numpy()[batch["headline_copy_ids"] > 0]
     copied = copied[copied >= model.decoder.question_size] - model.decoder.question_size
     bias = model.decoder.generic_bias.numpy()
     bias[copied[0]] = -80

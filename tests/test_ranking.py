@@ -8,11 +8,11 @@ import qhg
 from qhg.data.traits import Traits
 from qhg.generation import ranking
 from qhg.generation.features import FeatureExtractor
-from qhg.generation.support import Support
 from qhg.text.article import Article
 from qhg.text.facts import FactChecker, Fault, FaultKind
 from qhg.text.question_words import QUESTION_TYPES, question_type
 from qhg.text.segmentation import segment
+from qhg.text.support import Support
 from qhg.text.vocabulary import Style
 
 ARTICLE = "近日，青河地铁宣布延长运营时间。地铁公司没有提高票价的计划。天气很好。"

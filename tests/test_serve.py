@@ -43,10 +43,8 @@ class StubVocabulary(Vocabulary):
 class Stub:
     """Keeps the batches that it was given, and holds each back while `gate` is shut."""
 
-    max_words = 20
-
     def __init__(self):
-        self.vocabulary, self.generator = StubVocabulary(), self
+        self.preprocessor, self.generator = qhg.Preprocessor(StubVocabulary(), 20), self
         self.batches, self.gate = [], threading.Event()
         self.gate.set()
 

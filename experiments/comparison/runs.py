@@ -104,10 +104,10 @@ def _unrecorded_scaling(settings: dict[str, Any]) -> str | None:
 
 def articles_to_test(corpus: Corpus) -> Iterable[Article]:
     """Already segmented. Each asks for its own headline's style."""
-    is_english = corpus.vocabulary.text is ENGLISH
+    language = corpus.vocabulary.text
     for pair in corpus.pairs("test"):
-        cased = ENGLISH.clean(pair.article) if is_english else None
-        yield Article(pair.sentences, corpus.vocabulary.find_style(pair.style), cased=cased)
+        cased = language.clean(pair.article) if language is ENGLISH else ""
+        yield Article(pair.sentences, corpus.vocabulary.find_style(pair.style), cased, language)
 
 
 def finish_all(runs: Sequence[Run], jobs: int) -> None:

@@ -59,17 +59,16 @@ def run(flags: FlagValues) -> None:
 def _answer(flags: FlagValues) -> Iterator[Request]:
     """Loads nothing until the first answer is asked for, by when the output is open."""
     requests = Requests(flags)
-    model, written, cut = requests.model, 0, 0
+    preprocessor, written, cut = requests.model.preprocessor, 0, 0
     with tqdm(desc="Writing", unit=" articles", disable=None, leave=False, delay=5) as bar:
         for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
             requests.answer(group, flags.num_candidates, flags.batch_size)
-            lengths = [each.article.length for each in group if each.article and each.candidates]
-            written += len(lengths)
-            cut += sum(length > model.max_words for length in lengths)
+            articles = [each.article for each in group if each.article and each.candidates]
+            written += len(articles)
+            cut += sum(map(preprocessor.is_cut, articles))
             bar.update(len(group))
             yield from group
     requests.conclude(written)
     if cut:
-        _log.info(
-            "%d of %d articles were cut to the first %d words.", cut, written, model.max_words
-        )
+        window = preprocessor.max_length, preprocessor.unit
+        _log.info("%d of %d articles were cut to the first %d %s.", cut, written, *window)

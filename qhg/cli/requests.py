@@ -59,7 +59,7 @@ class Requests:
             )
         self._bad_rows = BadRows(flags.strict or len(first) == 1)
         self.model = common.load_model(flags.model_dir)
-        self.model.vocabulary.style_id(flags.style)
+        self.model.preprocessor.style_id(flags.style)
 
     def __iter__(self) -> Iterator[Request]:
         for row in self._rows:
@@ -67,7 +67,7 @@ class Requests:
             try:
                 text, style = row.text(self._article_column), self._style_of(row)
                 request.controls = self._controls.of(row)
-                request.article = _article(text, style, self.model.vocabulary.language)
+                request.article = _article(text, style, self.model.preprocessor.language.code)
             except BadRow as error:
                 self._refuse(request, str(error))
             yield request
@@ -93,14 +93,14 @@ class Requests:
             _log.warning("Skipped %d of %d rows; each keeps its place.", skipped, skipped + written)
 
     def _style_of(self, row: Row) -> str | None:
-        vocabulary = self.model.vocabulary
+        preprocessor = self.model.preprocessor
         style = self._style or row.label(self._style_column)
-        if found := vocabulary.find_style(style):
+        if found := preprocessor.find_style(style):
             return found
         if style and not self._told_of_unknown_style:
             _log.warning(
                 "%s: the model has no style %r, so such rows get its default, %r.",
-                *(row.where, style, vocabulary.default_style),
+                *(row.where, style, preprocessor.default_style),
             )
             self._told_of_unknown_style = True
         return None

@@ -8,11 +8,10 @@ from typing import Any
 import keras
 import numpy as np
 
-from qhg.data.encoding import Example, ExampleEncoder
+from qhg.data.encoding import Example
 from qhg.data.pairs import Pair
 from qhg.data.shards import Shards
 from qhg.errors import InputError
-from qhg.text.vocabulary import EOS_ID
 
 _SENTENCE_BUCKETS = (3, 5, 8, 12, 18, 27, 40, 60, 90)
 # Sorting within pools of this many batches, not the whole split, keeps each epoch's batches new.
@@ -28,10 +27,28 @@ Plan = list[np.ndarray]
 Dataset = Any
 
 
+class Examples:
+    """Encoded pairs in memory, with the `index` that `Shards` have."""
+
+    def __init__(self, examples: Sequence[Example], sentences: Sequence[int]) -> None:
+        self._examples = examples
+        rows = [
+            (len(each["article"]), len(each["headline"]), count, int(each["style"]))
+            for each, count in zip(examples, sentences, strict=True)
+        ]
+        self.index = np.array(
+            rows, [(name, int) for name in ("words", "steps", "sentences", "style")]
+        )
+
+    def __getitem__(self, row: int) -> Example:
+        return self._examples[row]
+
+
 class Batches:
     """A split, encoded once and then dealt into batches by seed and epoch.
 
     Args:
+        encoder: an `ExampleEncoder`. `Examples` need only something with its `batch`.
         style_weights: how many times an epoch shows a pair of each style; 1 for a style not named.
             A fraction shows that share of the pairs, drawn anew each epoch.
         share: uses only this share of the pairs, always the same ones, as if there were no more.
@@ -42,8 +59,8 @@ class Batches:
 
     def __init__(
         self,
-        pairs: Iterable[Pair] | Shards,
-        encoder: ExampleEncoder,
+        pairs: Iterable[Pair] | Shards | Examples,
+        encoder: Any,
         batch_size: int,
         style_weights: Mapping[str, float] | None = None,
         *,
@@ -58,7 +75,9 @@ class Batches:
         self._batch_size = batch_size
         self._fixed_shapes = are_fixed(fixed_shapes)
         self._sample_weight = sample_weight
-        self._shards = pairs if isinstance(pairs, Shards) else Shards.temporary(pairs, encoder)
+        self._shards = (
+            pairs if isinstance(pairs, Shards | Examples) else Shards.temporary(pairs, encoder)
+        )
         self._index = self._shards.index
         self._quotas = [
             (rows, quota)
@@ -167,11 +186,11 @@ def are_fixed(asked: bool) -> bool:
     return asked or keras.backend.backend() == "jax"
 
 
-def rounded_up(batch: Example) -> Example:
+def rounded_up(batch: Example, sentences: int) -> Example:
     """Pads each length to a power of two: few shapes, where later batches are not yet known."""
     lengths = {
         "words": batch["article"].shape[1],
-        "sentences": np.count_nonzero(batch["article"] == EOS_ID, axis=1).max() + 1,
+        "sentences": sentences + 1,
         "steps": batch["headline"].shape[1],
     }
     sizes = {name: max(2 ** math.ceil(math.log2(n)), _LEAST_LENGTH) for name, n in lengths.items()}

@@ -10,15 +10,15 @@ Axes: `words` runs over an article, markers included; `steps` over a headline an
 | `article_classes` | words | its `WordClass` |
 | `style` | | the style's id |
 | `headline` | steps | vocabulary ids |
-| `headline_copy_ids` | steps | the word's slot in the article; 0 where the article lacks it |
+| `headline_copy_ids` | steps | the word's copy id in the article; 0 where the article lacks it |
 | `headline_traits` | traits | the headline's scaled `Traits` |
 | `sentence_room` | sentences | only in batches of fixed shape, where its length is that axis's |
 """
 
 import functools
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from qhg.errors import InputError
 from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, Vocabulary
 
 Example = dict[str, np.ndarray]
+T = TypeVar("T")
 
 _EOS, _EOD = MARKERS[EOS_ID], MARKERS[EOD_ID]
 _STAMP_PREFIX = "vocabulary_"
@@ -37,9 +38,10 @@ def marked_words(sentences: Sequence[Sequence[str]]) -> list[str]:
     return [*(word for sentence in sentences for word in (*sentence, _EOS)), _EOD]
 
 
-def word_slots(words: Sequence[str]) -> dict[str, int]:
-    slots = {word: position for position, word in reversed(list(enumerate(words, start=1)))}
-    return slots | {_EOS: 0, _EOD: 0}
+def copy_ids(tokens: Sequence[T], markers: Iterable[T]) -> dict[T, int]:
+    """1 + each token's first position; 0 for the markers, which are never copied."""
+    first = {token: position for position, token in reversed(list(enumerate(tokens, start=1)))}
+    return first | dict.fromkeys(markers, 0)
 
 
 class ExampleEncoder:
@@ -57,12 +59,12 @@ class ExampleEncoder:
     def pair(self, pair: Pair) -> Example:
         """A style that no training pair had, as a dev pair's may be, counts as the default."""
         article = marked_words(pair.sentences)
-        example, slots = self._encode_article(article, self.vocabulary.find_style(pair.style))
+        example, copies = self._encode_article(article, self.vocabulary.find_style(pair.style))
         traits = Traits.of(pair.headline_words, article[: self.max_words], self.vocabulary)
         words = [*pair.headline_words, _EOS]
         return example | {
             "headline": np.array([self._word_id(word) for word in words], np.int32),
-            "headline_copy_ids": np.array([slots.get(word, 0) for word in words], np.int32),
+            "headline_copy_ids": np.array([copies.get(word, 0) for word in words], np.int32),
             "headline_traits": traits.scaled(),
         }
 
@@ -71,21 +73,25 @@ class ExampleEncoder:
     ) -> tuple[Example, dict[str, int]]:
         counts = Counter(words)
         window = words[: self.max_words]
-        slots = word_slots(window)
+        copies = copy_ids(window, (_EOS, _EOD))
         example: Example = {
             "article": np.array([self._word_id(word) for word in window], np.int32),
-            "article_copy_ids": np.array([slots[word] for word in window], np.int32),
+            "article_copy_ids": np.array([copies[word] for word in window], np.int32),
             "article_counts": np.array([counts[word] for word in window], np.int32),
             "article_classes": np.array([self._class_of(word) for word in window], np.int8),
             "style": np.array(self.vocabulary.style_id(style), np.int32),
         }
-        return example, slots
+        return example, copies
 
     def batch(self, examples: Sequence[Example]) -> Example:
         """Pads with zeros on the right, and stamps the batch with its vocabulary."""
-        batch = {name: stack_padded([row[name] for row in examples]) for name in examples[0]}
+        batch = collate(examples)
         # The stamp is a name, not a value, so that a model can check it while it is traced.
         return batch | {_STAMP_PREFIX + self.vocabulary.fingerprint: np.zeros(len(examples), bool)}
+
+
+def collate(examples: Sequence[Example]) -> Example:
+    return {name: stack_padded([row[name] for row in examples]) for name in examples[0]}
 
 
 def stack_padded(rows: Sequence[np.ndarray]) -> np.ndarray:

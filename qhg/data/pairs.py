@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from qhg.text.languages import find_language
-from qhg.text.traditional import is_traditional, simplified
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,8 +22,8 @@ class Pair:
     def from_text(cls, article: str, headline: str, style: str, language: str = "zh") -> Self:
         text = find_language(language)
         body, head = text.clean(article), text.clean_headline(headline)
-        if is_traditional(body):
-            body, head = simplified(body), simplified(head)
+        if convert := text.find_converter(body):
+            body, head = convert(body), convert(head)
         return cls(article, headline, style, text.segment_sentences(body), text.segment(head))
 
     @property

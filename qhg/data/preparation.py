@@ -36,7 +36,8 @@ from qhg.io.readers import (
 )
 from qhg.text.languages import Language, find_language
 from qhg.text.question_words import read_question_words
-from qhg.text.vocabulary import UNLABELLED_STYLE, VocabularyCounter, style_key
+from qhg.text.styles import UNLABELLED_STYLE, style_key
+from qhg.text.vocabulary_counter import VocabularyCounter
 
 DEFAULT_VOCABULARY_SIZE = 60_000
 

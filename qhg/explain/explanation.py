@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from qhg.data.preprocessors.base import BasePreprocessor
 from qhg.errors import InputError
 from qhg.explain.extractive import rank_sentences
 from qhg.files import PathLike, atomic_path, write_text
 from qhg.generation.candidate import Candidate
 from qhg.text.article import Article
-from qhg.text.languages import CHINESE, Language
-from qhg.text.vocabulary import SIDES, Vocabulary
+from qhg.text.languages import Language
+from qhg.text.vocabulary import SIDES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,8 +65,8 @@ class Explanation:
     importance: np.ndarray
     attention: np.ndarray
     is_cut: bool
-    ranks: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
-    language: Language = CHINESE
+    ranks: dict[str, np.ndarray]
+    language: Language
 
     @classmethod
     def of(
@@ -73,11 +74,11 @@ class Explanation:
         article: Article,
         candidate: Candidate,
         outputs: Mapping[str, np.ndarray],
-        max_words: int,
-        vocabulary: Vocabulary | None = None,
+        preprocessor: BasePreprocessor,
     ) -> Self:
         """`outputs` is what the model returns for that headline, without the batch axis."""
-        language = vocabulary.text if vocabulary else CHINESE
+        language, vocabulary = preprocessor.language, preprocessor.vocabulary
+        max_words = preprocessor.max_length or article.length
         spell = article.spelling(usual=vocabulary.usual_spellings if vocabulary else None)
         # Each sentence takes one more position than it has words, for its <eos>.
         places = [

@@ -36,7 +36,21 @@ class Hypotheses(NamedTuple):
     scores: Tensor
 
 
-Step = Callable[..., tuple[Choices, Any]]
+class Beams(NamedTuple):
+    """The hypotheses that a step extends.
+
+    Attributes:
+        tokens: [rows, beams, steps], `NO_TOKEN` from this step on.
+        parents: [rows, beams], the beam that each one was at the step before.
+        alive: [rows, beams], false for a beam whose choices will not be used.
+    """
+
+    tokens: Tensor
+    parents: Tensor
+    alive: Tensor
+
+
+Step = Callable[[Any, Beams, Tensor], tuple[Choices, Any]]
 
 
 def is_possible(scores: Tensor) -> Tensor:
@@ -53,7 +67,6 @@ def beam_search(
     max_steps: Tensor,
     end_token: int,
     length_penalty: Tensor = 1.0,
-    tells_alive: bool = False,
 ) -> Hypotheses:
     """Returns each row's finished hypotheses, scored as log probability / length ** length_penalty.
 
@@ -61,10 +74,9 @@ def beam_search(
     on scores better so far. So a beam of 1 is greedy, and no result depends on the batch.
 
     Args:
-        step: `(state, tokens so far [rows, beams, steps], time)` to at least two choices and the
-            next state.
-        state: nested tensors, each [rows, beams, ...].
-        tells_alive: `step` also gets which hypotheses go on [rows, beams], and may skip the rest.
+        step: `(state, beams, time)` to at least two choices and the next state.
+        state: nested tensors, which `step` itself reorders by `parents`. Their first axis may
+            change in length, and so may one that starts empty.
     """
     empty = Hypotheses(
         tf.fill((rows, beams, max_steps), NO_TOKEN),
@@ -73,12 +85,17 @@ def beam_search(
     )
     first = empty._replace(scores=tf.where(tf.range(beams) == 0, 0.0, empty.scores))
 
-    def unfinished(time: Tensor, alive: Hypotheses, ended: Hypotheses, state: Any) -> Tensor:
+    initial = (0, first, empty, tf.broadcast_to(tf.range(beams), (rows, beams)), state)
+    initial = tf.nest.map_structure(tf.convert_to_tensor, initial)
+    shapes = tf.nest.map_structure(_open_shape, initial)
+
+    def unfinished(time: Tensor, alive: Hypotheses, *rest: Any) -> Tensor:
         return (time < max_steps) & tf.reduce_any(is_possible(alive.scores))
 
-    def extend(time: Tensor, alive: Hypotheses, ended: Hypotheses, state: Any) -> tuple:
-        told = [is_possible(alive.scores)] if tells_alive else []
-        choices, next_state = step(state, alive.tokens, time, *told)
+    def extend(
+        time: Tensor, alive: Hypotheses, ended: Hypotheses, parents: Tensor, state: Any
+    ) -> tuple:
+        choices, state = step(state, Beams(alive.tokens, parents, is_possible(alive.scores)), time)
         grown, parents, last = _grow(alive, choices, time, 2 * beams)
         ends = last == end_token
         counted = ends & (tf.range(2 * beams) < beams) & is_possible(grown.scores)
@@ -94,12 +111,16 @@ def beam_search(
         promising = going_on.scores[:, :1] / penalty > finished.scores[:, -1:]
         promising &= is_possible(going_on.scores)
         going_on = going_on._replace(scores=tf.where(promising, going_on.scores, IMPOSSIBLE))
-        updated = (going_on, finished, _pick(next_state, _pick(parents, kept)))
-        return time + 1, *tf.nest.map_structure(
-            lambda new, old: tf.ensure_shape(new, old.shape), updated, (alive, ended, state)
-        )
+        updated = (time + 1, going_on, finished, _pick(parents, kept), state)
+        return tf.nest.map_structure(tf.ensure_shape, updated, shapes)
 
-    return tf.while_loop(unfinished, extend, (0, first, empty, state))[2]
+    return tf.while_loop(unfinished, extend, initial, shape_invariants=shapes)[2]
+
+
+def _open_shape(values: Tensor) -> tf.TensorShape:
+    return tf.TensorShape(
+        [size if axis and size else None for axis, size in enumerate(values.shape)]
+    )
 
 
 def _grow(

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 
 from qhg.data.traits import Traits
-from qhg.generation.controls import fold
+from qhg.text.folding import fold
 
 
 @dataclasses.dataclass(frozen=True)
@@ -14,7 +14,8 @@ class Candidate:
 
     Attributes:
         unsupported: its names and content words that the article does not hold.
-        words, log_probabilities: how it was written. The last probability is that of ending there.
+        words: its words, spelled as the article's `sentences` are.
+        log_probabilities: of each of the model's tokens, and last of ending there.
         traits: what its search aimed for.
         features: what the ranker measured of it.
         confidence: the estimated chance that a reader would call it good enough to publish. None

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 
 from qhg.errors import InputError
-from qhg.text.cleaning import clean_phrase
+from qhg.text.cleaning import paragraphs, plain
+from qhg.text.folding import fold
 from qhg.text.punctuation import is_balanced
 
 DEFAULT_BATCH_SIZE = 32
@@ -52,7 +53,7 @@ class Controls:
     seed: int | None = None
 
     def __post_init__(self) -> None:
-        # The words are cleaned as the article is, so that they match it however they were typed.
+        # Only what every language cleans. A `Request` then spells them as its article's does.
         object.__setattr__(self, "prefix", "".join(_phrases(self.prefix)))
         object.__setattr__(self, "must_include", _phrases(self.must_include))
         object.__setattr__(self, "must_exclude", _phrases(self.must_exclude))
@@ -92,11 +93,6 @@ class Controls:
         return float(self.top_p < 1 if self.temperature is None else self.temperature)
 
 
-def fold(text: str) -> str:
-    """The form in which phrases are compared."""
-    return text.casefold().replace(" ", "")
-
-
 def check_range(name: str, value: int, low: int, high: int) -> None:
     if not low <= value <= high or value != int(value):
         raise InputError(f"{name} must be a whole number from {low} to {high}, not {value}.")
@@ -104,5 +100,5 @@ def check_range(name: str, value: int, low: int, high: int) -> None:
 
 def _phrases(given: str | Sequence[str] | None) -> tuple[str, ...]:
     listed = [given] if isinstance(given, str) else given or ()
-    cleaned = (clean_phrase(re.sub(r"\s", " ", phrase)) for phrase in listed)
+    cleaned = (" ".join(paragraphs(plain(re.sub(r"\s", " ", phrase)))) for phrase in listed)
     return tuple(dict.fromkeys(phrase for phrase in cleaned if phrase))

@@ -1,260 +1,146 @@
 """Everything that one article's headline can be made of, as the arrays that the search reads.
 
-An entry is an output word of the model, a word of the article, or a word that the rules need. The
-search's tokens are entry numbers, so a word that can be both written and copied is one token.
+The extended vocabulary is the model's own tokens, then those of the article, then those that the
+constraints need. The search's tokens are places in it, so a word that can be both written and
+copied is one token.
 """
 
 import collections
-import enum
 import functools
-import itertools
 import operator
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import more_itertools
 import numpy as np
 
-from qhg.data.encoding import marked_words, word_slots
-from qhg.generation.controls import Controls, fold
-from qhg.generation.support import CHINESE_NUMBER, Support, framing_words
+from qhg.data.encoding import Example
+from qhg.data.preprocessors.base import BasePreprocessor
+from qhg.generation import exclusions
+from qhg.generation.request import Request
 from qhg.ops.common import Tensor
-from qhg.text.languages import Language
-from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, is_punctuation
-from qhg.text.vocabulary import EOS_ID, MARKERS, Vocabulary
-from qhg.text.word_classes import NAMES, PARTICLES, WordClass
-
-EXCLUDED = -1
-UNIT_ENDINGS = tuple("年月日天岁元倍人名家")
-_KIND_OF_BRACKET = {
-    bracket: sign * kind
-    for kind, pair in enumerate(BRACKETS.items(), start=1)
-    for sign, bracket in zip((1, -1), pair, strict=True)
-}
-# Straight quotes cannot be paired. The rest end a sentence, or belong to a page's layout.
-NEVER_WRITTEN = re.compile(r"""\W*["'。；;?|｜丨…<>\\]\W*|0\d|[①-⑳]""")
+from qhg.text.folding import fold
+from qhg.text.punctuation import BRACKETS
+from qhg.text.tokens import BRACKET_KINDS, Flag, Token, is_spaced
 
 
-class Flag(enum.IntFlag):
-    BANNED = enum.auto()
-    MARK = enum.auto()
-    PARTICLE = enum.auto()
-    """A word such as 吗, which cannot open a clause."""
-    CONTENT = enum.auto()
-    NUMBER = enum.auto()
-    STARTS_LATIN = enum.auto()
-    ENDS_LATIN = enum.auto()
-    ONLY_AS_IN_ARTICLE = enum.auto()
-    """A sign such as - or ·, which must keep the article's neighbours on both sides."""
-    UNIT = enum.auto()
-    """A measure word, which may follow a number only as it does in the article."""
-    HAS_UNIT = enum.auto()
-    """A number that the article never gives without its unit."""
-    UNSUPPORTED = enum.auto()
-    UNSUPPORTED_NAME = enum.auto()
-
-
-class Lexicon(NamedTuple):
+class ExtendedVocabulary(NamedTuple):
     """One article's arrays; a batch stacks them, padded with zeros, on a first axis.
 
     Attributes:
-        word_ids, slots, characters, flags: [entries].
-        brackets: [entries]; k opens the k-th kind of bracket, −k closes it.
-        writable: [entries]; 1 where the search may choose the entry freely.
-        article: [words], the entry at each position.
-        closers: [kinds + 1], the entry that closes each kind; at 0, the question mark.
-        script: [script + 1], the entries of the prefix and then of each required phrase.
-        script_forced: [script + 1]; 1 where nothing else may come before that entry.
-        script_left: [script + 1], the characters that the script needs from there on.
-        exclusions: [states, entries], an automaton that reaches `EXCLUDED` on an excluded phrase.
+        ids, characters, flags, brackets, copy_ids: [tokens]; see `Token` and `BRACKET_KINDS`.
+        article: [positions], the token at each.
+        closers: [kinds + 1], the token that closes each kind of bracket; at 0, the question mark.
+        forced: [forced + 1], the tokens of the prefix and then of each required phrase.
+        forced_at_once: [forced + 1]; 1 where nothing else may come before that token.
+        forced_characters: [forced + 1], the characters that they need from there on.
+        exclusions: [states, tokens]; see `exclusions.transitions`.
     """
 
-    word_ids: Tensor
-    slots: Tensor
+    ids: Tensor
     characters: Tensor
     flags: Tensor
     brackets: Tensor
-    writable: Tensor
+    copy_ids: Tensor
     article: Tensor
     closers: Tensor
-    script: Tensor
-    script_forced: Tensor
-    script_left: Tensor
+    forced: Tensor
+    forced_at_once: Tensor
+    forced_characters: Tensor
     exclusions: Tensor
 
 
-class LexiconBuilder:
-    """Builds lexicons for one model, whose output words have the vocabulary ids `output_ids`."""
+class VocabularyExtender:
+    """Extends one preprocessor's tokens for each article.
 
-    def __init__(self, vocabulary: Vocabulary, output_ids: Sequence[int], copy: bool) -> None:
-        self._vocabulary = vocabulary
-        self._language = vocabulary.text
-        self._copy = copy
-        self.framing = framing_words(vocabulary)
-        self._words = [vocabulary.words[word_id] for word_id in output_ids]
-        self._entries = {word: entry for entry, word in enumerate(self._words)}
-        self._described = self._describe(self._words)
-        self._absent_flags = np.array(list(map(self._if_absent, self._words)), np.int32)
+    Attributes:
+        tokens: those that every article has: the model's, then closing marks that it lacks.
+        columns: their ids, characters, flags and brackets [4, tokens].
+    """
+
+    def __init__(self, preprocessor: BasePreprocessor) -> None:
+        self._preprocessor = preprocessor
+        marks = [preprocessor.language.question_mark, *BRACKETS.values()]
+        closers, known = list(map(preprocessor.token, marks)), set(preprocessor.tokens)
+        self.tokens = [*preprocessor.tokens, *(each for each in closers if each not in known)]
+        self.places = {token: place for place, token in enumerate(self.tokens)}
+        self.closers = [self.places[token] for token in closers]
+        self.columns = _columns(self.tokens)
+        self._texts = [token.text for token in self.tokens]
+        self._absent_flags = np.array(list(map(self._if_absent, self.tokens)), np.int32)
         self._doubtful = more_itertools.map_reduce(
-            np.flatnonzero(self._absent_flags).tolist(), lambda entry: self._words[entry][:2]
+            np.flatnonzero(self._absent_flags).tolist(), lambda place: self._texts[place][:2]
         )
         self._exclusions = functools.lru_cache(maxsize=1)(
-            functools.partial(_exclusions, self._words)
+            functools.partial(exclusions.transitions, self._texts)
         )
 
-    def entry(self, output_word: str) -> int:
-        return self._entries[output_word]
-
-    def build(
-        self,
-        sentences: Sequence[Sequence[str]],
-        support: Support,
-        max_words: int,
-        controls: Controls,
-    ) -> tuple[Lexicon, list[str]]:
-        """Returns the arrays, and the spelling of each entry."""
-        window = marked_words(sentences)[:max_words]
-        script, forced, left = _script(controls, support, self._language)
-        copied = [word for word in window if self._copy and word not in MARKERS]
-        closers = [self._language.question_mark, *BRACKETS.values()]
-        added = [
-            word
-            for word in dict.fromkeys(copied + closers + script + [self._language.comma])
-            if word not in self._entries
-        ]
-        entries = collections.ChainMap(
-            self._entries, {word: entry for entry, word in enumerate(added, len(self._words))}
+    def extend(self, request: Request, example: Example) -> tuple[ExtendedVocabulary, list[Token]]:
+        """Returns the arrays and their tokens. `example` is the request's encoded article."""
+        preprocessor = self._preprocessor
+        article = preprocessor.article_tokens(request.article)
+        own_ids = example["article_copy_ids"].tolist() if preprocessor.copies else []
+        copied = {token: own for token, own in zip(article, own_ids, strict=False) if own}
+        forced, at_once, needed = _forced(list(map(preprocessor.tokenize, request.phrases)))
+        added = [token for token in dict.fromkeys([*copied, *forced]) if token not in self.places]
+        places = collections.ChainMap(
+            self.places, {token: place for place, token in enumerate(added, len(self.tokens))}
         )
-        word_ids, characters, flags, brackets = np.hstack([self._described, self._describe(added)])
-
-        slots = np.zeros_like(word_ids)
-        slot_of = word_slots(window)
-        slots[[entries[word] for word in copied]] = [slot_of[word] for word in copied]
-        absent = self._flags_of_absent(support.text)
+        ids, characters, flags, brackets = np.hstack([self.columns, _columns(added)])
+        copy_ids = np.zeros_like(ids)
+        copy_ids[[places[token] for token in copied]] = list(copied.values())
+        absent = self._flags_of_absent(request.support.text)
         # Only a reranked search charges for unsupported words.
-        flags[: len(absent)] |= absent & int(Flag.BANNED) if controls.rerank is False else absent
-        flags[[entries[word] for word in _numbers_with_units(copied, self._language)]] |= (
-            Flag.HAS_UNIT
-        )
-        end = self.entry(MARKERS[EOS_ID])
-        phrases = tuple(map(fold, controls.must_exclude))
-        lexicon = Lexicon(
-            word_ids,
-            slots,
+        flags[: len(absent)] |= absent if request.controls.rerank else absent & int(Flag.BANNED)
+        end, excluded = places[preprocessor.end], tuple(map(fold, request.controls.must_exclude))
+        own_exclusions = exclusions.transitions([token.text for token in added], excluded)
+        arrays = ExtendedVocabulary(
+            ids,
             characters,
             flags,
             brackets,
-            writable=(flags & int(Flag.BANNED)) == 0,
-            article=[entries.get(word, end) for word in window],
-            closers=[entries[word] for word in closers],
-            script=[*(entries[word] for word in script), end],
-            script_forced=[*forced, False],
-            script_left=[*left, 0],
-            exclusions=np.hstack([self._exclusions(phrases), _exclusions(added, phrases)]),
+            copy_ids,
+            article=[places.get(token, end) for token in article],
+            closers=self.closers,
+            forced=[*(places[token] for token in forced), end],
+            forced_at_once=[*at_once, False],
+            forced_characters=np.cumsum([0, *needed[::-1]])[::-1],
+            exclusions=np.hstack([self._exclusions(excluded), own_exclusions]),
         )
-        return Lexicon(*(np.asarray(part, np.int32) for part in lexicon)), self._words + added
-
-    def _describe(self, words: Sequence[str]) -> np.ndarray:
-        rows = [
-            (self._vocabulary.word_id(word), *spelling_of(word, self._language)) for word in words
-        ]
-        return np.array(rows, np.int32).reshape(-1, 4).T
+        arrays = ExtendedVocabulary(*(np.asarray(part, np.int32) for part in arrays))
+        return arrays, self.tokens + added
 
     def _flags_of_absent(self, text: str) -> np.ndarray:
-        """Looks in `text` only for the output words whose first two characters it has."""
+        """Looks in `text` only for the tokens whose first two characters it has."""
         beginnings = {*text, *map(operator.add, text, text[1:])} & self._doubtful.keys()
-        likely = (entry for beginning in beginnings for entry in self._doubtful[beginning])
+        likely = (place for beginning in beginnings for place in self._doubtful[beginning])
         flags = self._absent_flags.copy()
-        flags[[entry for entry in likely if self._words[entry] in text]] = 0
+        flags[[place for place in likely if self._texts[place] in text]] = 0
         return flags
 
-    def _if_absent(self, word: str) -> int:
-        """The flag of an output word for an article that lacks it."""
-        if CHINESE_NUMBER.search(word):
+    def _if_absent(self, token: Token) -> int:
+        """The flag that a token gains for an article that lacks it."""
+        if token.flags & Flag.NUMERAL:
             return Flag.BANNED
-        if word in self.framing or word in MARKERS or not self._language.is_claim(word):
-            return 0
-        is_name = self._language.word_class(word) in NAMES
-        return Flag.UNSUPPORTED_NAME if is_name else Flag.UNSUPPORTED
+        claims = token.flags & Flag.CONTENT and token.text not in self._preprocessor.framing_words
+        return Flag.UNSUPPORTED if claims else 0
 
 
-@functools.lru_cache(maxsize=200_000)
-def spelling_of(word: str, language: Language) -> tuple[int, int, int]:
-    """A word's characters, flags and bracket."""
-    if word in MARKERS:
-        return 0, Flag.BANNED, 0
-    kind, bracket = language.word_class(word), _KIND_OF_BRACKET.get(word, 0)
-    holds = {
-        Flag.BANNED: word == language.full_stop
-        or bool(NEVER_WRITTEN.fullmatch(word))
-        and word != language.question_mark,
-        Flag.MARK: word in CLAUSE_MARKS,
-        Flag.PARTICLE: word in PARTICLES,
-        Flag.CONTENT: language.is_claim(word),
-        Flag.NUMBER: kind == WordClass.NUMBER,
-        Flag.STARTS_LATIN: language.needs_space("a", word),
-        Flag.ENDS_LATIN: language.needs_space(word, "a"),
-        # The paper's model writes # for a number.
-        Flag.ONLY_AS_IN_ARTICLE: is_punctuation(word)
-        and not (bracket or word in CLAUSE_MARKS or "#" in word),
-        Flag.UNIT: _is_unit(word, language),
-    }
-    return len(word), sum(flag for flag, held in holds.items() if held), bracket
-
-
-def _is_unit(word: str, language: Language) -> bool:
-    return (
-        language.word_class(word) == WordClass.QUANTITY
-        or word.endswith(UNIT_ENDINGS)
-        and len(word) < 3
-    )
-
-
-def _numbers_with_units(words: Sequence[str], language: Language) -> set[str]:
-    numbers = [
-        pair
-        for pair in itertools.pairwise(words)
-        if language.word_class(pair[0]) == WordClass.NUMBER
+def _columns(tokens: Sequence[Token]) -> np.ndarray:
+    rows = [
+        (each.id, len(each.text), each.flags, BRACKET_KINDS.get(each.text, 0)) for each in tokens
     ]
-    bare = {number for number, following in numbers if not _is_unit(following, language)}
-    return {number for number, _ in numbers if number[-1].isdigit()} - bare
+    return np.array(rows, np.int32).reshape(-1, 4).T
 
 
-def _script(
-    controls: Controls, support: Support, language: Language
-) -> tuple[list[str], list[bool], list[int]]:
-    """The words that must be written. Required phrases come in the article's order."""
-    phrases: list[str] = []
-    for phrase in sorted(controls.must_include, key=len, reverse=True):
-        if not any(phrase in longer for longer in (controls.prefix, *phrases)):
-            phrases.append(phrase)
-    phrases.sort(key=lambda phrase: (support.text + phrase).index(phrase))
-    words, forced, needed = [], [], []
-    for order, phrase in enumerate([controls.prefix, *phrases]):
-        pieces = language.segment(language.clean_phrase(phrase))
-        for index, word in enumerate(pieces):
-            opens_phrase = order > 0 and index == 0
-            before = ["a"] if opens_phrase else pieces[index - 1 : index]
-            words.append(word)
-            forced.append(not opens_phrase)
-            needed.append(len(language.join([*before, word])) - len("".join(before)))
-    return words, forced, np.cumsum(needed[::-1])[::-1].tolist()
-
-
-def _exclusions(words: Sequence[str], phrases: tuple[str, ...]) -> np.ndarray:
-    """A state is the longest ending of the headline so far that begins an excluded phrase."""
-    beginnings = {"", *(phrase[:length] for phrase in phrases for length in range(len(phrase)))}
-    states = {beginning: state for state, beginning in enumerate(sorted(beginnings))}
-    characters = set("".join(phrases))
-
-    def after(text: str) -> int:
-        if any(phrase in text for phrase in phrases):
-            return EXCLUDED
-        return next(states[text[cut:]] for cut in range(len(text) + 1) if text[cut:] in states)
-
-    table = np.zeros((len(states), len(words)), np.int32)
-    for entry, word in enumerate(words):
-        if word not in MARKERS and not characters.isdisjoint(folded := fold(word)):
-            table[:, entry] = [after(beginning + folded) for beginning in states]
-    return table
+def _forced(phrases: Sequence[Sequence[Token]]) -> tuple[list[Token], list[bool], list[int]]:
+    """Each token of the prefix and the phrases, whether it comes at once, and its characters."""
+    tokens, at_once, needed = [], [], []
+    for order, phrase in enumerate(phrases):
+        for at, token in enumerate(phrase):
+            opens = order > 0 and at == 0
+            before = phrase[at - 1] if at else Token("", 0, Flag.SPACE_AFTER * opens)
+            tokens.append(token)
+            at_once.append(not opens)
+            needed.append(len(token.text) + is_spaced(before, token))
+    return tokens, at_once, needed

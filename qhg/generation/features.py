@@ -16,10 +16,10 @@ from qhg.data.encoding import marked_words
 from qhg.generation.alignment import Aligner, Clause, Piece
 from qhg.generation.candidate import Candidate, character_pairs
 from qhg.generation.keywords import coverage, find_keywords, heaviest, mean_chances
-from qhg.generation.support import Support
 from qhg.text.punctuation import QUESTION_MARK
 from qhg.text.question_words import QUESTION_TYPES, question_type
 from qhg.text.sentences import last_clause
+from qhg.text.support import Support
 from qhg.text.vocabulary import Style, Vocabulary
 from qhg.text.word_classes import CONTENT, NAMES, PARTICLES, has_predicate, word_class
 

@@ -1,77 +1,41 @@
 """Turns articles into ranked candidate headlines, a batch at a time."""
 
-import dataclasses
 import functools
 import operator
-import zlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import more_itertools
 import numpy as np
 import tensorflow as tf
 
-from qhg.data.encoding import ExampleEncoder, stack_padded
+from qhg.data.encoding import stack_padded
 from qhg.errors import InputError
 from qhg.generation import critic, ranking
 from qhg.generation.beam_search import Hypotheses
 from qhg.generation.candidate import Candidate
-from qhg.generation.configs import SearchConfig, required_question_words, search_configs
-from qhg.generation.controls import MAX_CANDIDATES, MAX_CHARACTERS, Controls, check_range
-from qhg.generation.extended_vocabulary import Lexicon, LexiconBuilder
+from qhg.generation.checking import checked_candidates
+from qhg.generation.controls import MAX_CANDIDATES, Controls, check_range
+from qhg.generation.extended_vocabulary import ExtendedVocabulary, VocabularyExtender
 from qhg.generation.features import FeatureExtractor
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
-from qhg.generation.search import Decodable, Plan, search
+from qhg.generation.search import search
+from qhg.generation.search_inputs import Searches, SearchInputs
 from qhg.text.article import Article
-from qhg.text.languages import CHINESE
-from qhg.text.vocabulary import EOS_ID, MARKERS, UNK_ID, Vocabulary
 
-# Bounds the memory of one call, whatever the batch size and beam.
-_MOST_HYPOTHESES = 1024
-# A search's later hypotheses mostly repeat its first, and the critic takes long over each.
-_RANKED_OF_A_SEARCH = 2
-_OPENINGS = 8
-# Some draws repeat others, or fail the fact check.
-_DRAWS_FOR_A_CANDIDATE = 4
-
-
-class Searches(NamedTuple):
-    """What runs for an article: a search for each config, whose best `keep` hypotheses count."""
-
-    configs: tuple[SearchConfig, ...]
-    beams: int
-    keep: int
-    length_penalty: float
-    temperature: float = 0.0
-    top_p: float = 1.0
+if TYPE_CHECKING:
+    from qhg.models.base import HeadlineModel
 
 
 class Generator:
-    """Writes for one model, whose output words have the vocabulary ids `output_ids`."""
+    """Writes for one model: encode, search, check, rank."""
 
-    def __init__(
-        self,
-        model: Decodable,
-        vocabulary: Vocabulary,
-        output_ids: Sequence[int],
-        max_words: int,
-        copy: bool,
-    ) -> None:
+    def __init__(self, model: "HeadlineModel") -> None:
         self.ranker = ranking.Ranker.of(getattr(model, "ranker", None))
+        self.extender = VocabularyExtender(model.preprocessor)
         self._model = model
-        self._vocabulary = vocabulary
-        self._max_words = max_words
-        self._copy = copy
-        self._encoder = ExampleEncoder(vocabulary, max_words)
-        self._lexicons = LexiconBuilder(vocabulary, output_ids, copy)
-        self._search = functools.partial(
-            search,
-            model,
-            end_token=self._lexicons.entry(MARKERS[EOS_ID]),
-            unknown_token=self._lexicons.entry(MARKERS[UNK_ID]),
-            question_words=required_question_words(model),
-        )
+        self._preprocessor = model.preprocessor
         self._traced: Any = None
 
     def write(
@@ -93,111 +57,70 @@ class Generator:
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
         each = [controls] * len(articles) if isinstance(controls, Controls) else controls
-        briefs = {
+        requests = {
             row: self.request(article, own)
             for row, (article, own) in enumerate(zip(articles, each, strict=True))
             if not missing_phrases(article, own)
         }
-        pools = self.pools(briefs, count, batch_size)
+        pools = self.pools(requests, count, batch_size)
         short = {
-            row: brief
-            for row, brief in briefs.items()
-            if not ranking.has_enough(pools[row], count, bool(brief.controls.rerank))
+            row: request
+            for row, request in requests.items()
+            if not ranking.has_enough(pools[row], count, bool(request.controls.rerank))
         }
         for row, extra in self.pools(short, count, batch_size, wider=True).items():
             pools[row] = ranking.filled_up(pools[row], extra)
         chosen: list[list[Candidate]] = [[] for _ in articles]
-        for row, brief in briefs.items():
-            best = ranking.best_distinct(pools[row], count, bool(brief.controls.rerank))
-            chosen[row] = list(map(brief.in_own_script, best))
+        for row, request in requests.items():
+            best = ranking.best_distinct(pools[row], count, bool(request.controls.rerank))
+            chosen[row] = list(map(request.in_own_spelling, best))
         return chosen
 
     def request(self, article: Article, controls: Controls) -> Request:
-        can_rerank = self._vocabulary.text is CHINESE
-        if controls.rerank and not can_rerank:
-            raise InputError("rerank is for Chinese models only.")
-        rerank = self._copy and can_rerank if controls.rerank is None else controls.rerank
-        controls = dataclasses.replace(controls, rerank=rerank)
-        return Request(article, self._vocabulary, controls, self._copy)
+        return Request(article, controls, self._preprocessor)
 
     def pools(
-        self, briefs: dict[int, Request], count: int, batch_size: int, wider: bool = False
+        self, requests: dict[int, Request], count: int, batch_size: int, wider: bool = False
     ) -> dict[int, list[Candidate]]:
-        """The candidates that the searches find for each brief, scored."""
-        order = sorted(briefs, key=lambda row: briefs[row].article.length)
+        """The candidates that the searches find for each request, scored."""
+        order = sorted(requests, key=lambda row: requests[row].article.length)
         groups = more_itertools.map_reduce(
-            order, lambda row: self._searches(briefs[row], count, wider)
+            order, lambda row: Searches.of(self._model, requests[row], count, wider)
         )
         pools: dict[int, list[Candidate]] = {}
         for searches, group in groups.items():
-            room = max(_MOST_HYPOTHESES // (len(searches.configs) * searches.beams), 1)
+            room = max(self._model.max_hypotheses // (len(searches.configs) * searches.beams), 1)
             for rows in more_itertools.chunked(group, min(batch_size, room)):
-                found = self._search_batch([briefs[row] for row in rows], searches, count)
+                found = self._search_batch([requests[row] for row in rows], searches, count)
                 pools.update(zip(rows, found, strict=True))
         return pools
 
-    def _searches(self, brief: Request, count: int, wider: bool) -> Searches:
-        controls = brief.controls
-        beams, penalty = controls.beam_size, controls.length_penalty
-        configs = search_configs(self._model, brief.style)
-        if wider:
-            openings = range(_OPENINGS if controls.rerank or self._copy else 1)
-            # Different words can spell one text, so n texts need more than n hypotheses.
-            beams = max(2 * beams, 4 * count // len(openings))
-            keep = 1 + 2 * count // len(openings) if len(openings) > 1 else beams
-            varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
-            return Searches(varied, beams, keep, penalty)
-        if temperature := controls.sampling_temperature:
-            draws = (configs[0],) * _DRAWS_FOR_A_CANDIDATE * count
-            return Searches(draws, 1, 1, penalty, temperature, controls.top_p)
-        if controls.rerank:
-            return Searches(tuple(configs), beams, _RANKED_OF_A_SEARCH, penalty)
-        return Searches((configs[0],), beams, beams, penalty)
-
     def _search_batch(
-        self, briefs: Sequence[Request], searches: Searches, count: int
+        self, requests: Sequence[Request], searches: Searches, count: int
     ) -> list[list[Candidate]]:
-        built = [
-            self._lexicons.build(b.article.sentences, b.support, self._max_words, b.controls)
-            for b in briefs
-        ]
-        traits = [
-            [each.traits(b.style, b.min_characters, b.max_characters) for each in searches.configs]
-            for b in briefs
-        ]
-        draws = len(searches.configs) * bool(searches.temperature)
-        plan = Plan(
-            asks_question=np.array([brief.style.asks_question for brief in briefs]),
-            min_characters=np.array([brief.min_characters for brief in briefs], np.int32),
-            max_characters=np.array([brief.max_characters for brief in briefs], np.int32),
-            traits=np.array([[aimed.scaled() for aimed in row] for row in traits]),
-            openings=np.array([each.opening for each in searches.configs], np.int32),
-            beams=np.array(searches.beams, np.int32),
-            length_penalty=np.array(searches.length_penalty, np.float32),
-            temperature=np.array(searches.temperature, np.float32),
-            top_p=np.array(searches.top_p, np.float32),
-            uniforms=np.array([_uniforms(brief, draws) for brief in briefs]),
+        examples = [self._preprocessor.encode_article(each.article) for each in requests]
+        arrays, tokens = zip(*map(self.extender.extend, requests, examples), strict=True)
+        found, used = self._run(
+            self._preprocessor.batch(examples),
+            ExtendedVocabulary(*map(stack_padded, zip(*arrays, strict=True))),
+            SearchInputs.of(requests, searches),
         )
-        examples = [self._encoder.article(b.article.sentences, b.style.name) for b in briefs]
-        lexicon = Lexicon(*map(stack_padded, zip(*(arrays for arrays, _ in built), strict=True)))
-        found, chances = self._run(self._encoder.batch(examples), lexicon, plan)
-
         pools = []
-        for row, brief in enumerate(briefs):
-            own = Hypotheses(*(part[row] for part in found))
-            pool = brief.read(
-                own, built[row][1], traits[row], self._lexicons.framing, searches.keep
-            )
+        for row, request in enumerate(requests):
+            own, traits = Hypotheses(*(part[row] for part in found)), searches.traits(request)
+            pool = checked_candidates(request, own, tokens[row], traits, searches.keep)
             # The best of many draws would hardly be random.
             pool = pool[:count] if searches.temperature else pool
-            if brief.controls.rerank and pool:
-                pool = self._rescored(brief, pool, chances[row])
+            if request.controls.rerank and pool:
+                pool = self._rescored(request, pool, used[row])
             pools.append(pool)
         return pools
 
-    def _rescored(self, brief: Request, pool: list[Candidate], chances: Any) -> list[Candidate]:
-        read, style = brief.article.window(self._max_words), brief.style
-        parts = [FeatureExtractor(read, chances, brief.support, style, self._vocabulary)(pool)]
+    def _rescored(self, request: Request, pool: list[Candidate], used: Any) -> list[Candidate]:
+        article, vocabulary = request.article, self._preprocessor.vocabulary
+        assert vocabulary
+        read, style = article.window(self._preprocessor.max_length or article.length), request.style
+        parts = [FeatureExtractor(read, used, request.support, style, vocabulary)(pool)]
         ranker = self.ranker.for_style(style)
         if style.asks_question:
             parts.append(critic.pattern_features(read, [each.words for each in pool]))
@@ -212,12 +135,8 @@ class Generator:
                 lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
             )
             self._traced = tf.function(
-                lambda *given: self._search(*given), input_signature=signature, autograph=False
+                lambda *given: search(self._model, *given),
+                input_signature=signature,
+                autograph=False,
             )
         return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))
-
-
-def _uniforms(brief: Request, draws: int) -> np.ndarray:
-    seed, text = brief.controls.seed, brief.support.text.encode(errors="ignore")
-    random = np.random.default_rng(None if seed is None else [int(seed), zlib.crc32(text)])
-    return random.random((draws, MAX_CHARACTERS + 1), np.float32)

@@ -1,7 +1,8 @@
 """Why an article gets no headline."""
 
-from qhg.generation.controls import Controls, fold
+from qhg.generation.controls import Controls
 from qhg.text.article import Article
+from qhg.text.folding import fold
 
 
 def why_no_headline(article: Article, controls: Controls) -> str:

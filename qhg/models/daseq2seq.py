@@ -12,7 +12,7 @@ from qhg.layers.encoder import HierarchicalEncoder
 from qhg.layers.loss import GATE_LOSSES, gate_losses
 from qhg.layers.self_attention import DistributedSelfAttention, GlobalSelfAttention, choose_scaling
 from qhg.models import loss
-from qhg.models.base import HeadlineModel
+from qhg.models.word_model import WordModel
 from qhg.ops.common import Tensor
 from qhg.ops.scan import needs_fixed_shapes
 from qhg.text.vocabulary import UNK_ID, Vocabulary
@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 
 @keras.saving.register_keras_serializable("qhg")
-class PaperDASeq2Seq(HeadlineModel):
+class PaperDASeq2Seq(WordModel):
     """Encodes an article, weighs its sentences, and decodes a headline from their weighted sum.
 
     The default sizes are the paper's. `qhg.DASeq2Seq` is this model with optional additions.
@@ -40,11 +40,11 @@ class PaperDASeq2Seq(HeadlineModel):
         scale_self_attention: False is short for `score_scaling="none"`.
         gate_loss: "full", or "literal" for equation 20 as printed.
         cell: see `HierarchicalEncoder`.
-        settings: those of `HeadlineModel`.
+        settings: those of `WordModel`.
     """
 
     SETTINGS = (
-        *HeadlineModel.SETTINGS,
+        *WordModel.SETTINGS,
         *"self_attention vocabulary_gate similarity score_scaling gate_loss cell".split(),
     )
 
@@ -108,10 +108,10 @@ class PaperDASeq2Seq(HeadlineModel):
         self.decoder.build((None, None, self.embedding_dim), (None, state_dim))
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        batch, previous_ids = self._read(inputs)
-        article, previous = self._embed([batch["article"], previous_ids], training)
+        batch, previous_ids = self.read_batch(inputs)
+        article, previous = self.embed([batch["article"], previous_ids], training)
         encoded, initial_state, importance = self._encode(batch, article, training)
-        targets = self._targets(batch)
+        targets = self.target_ids(batch)
         return self._decode(batch, previous, targets, initial_state, encoded, training=training) | {
             "importance": importance,
             "sentence_mask": encoded["sentence_mask"],

@@ -10,14 +10,13 @@ import keras
 import more_itertools
 
 from qhg.data import text_columns
-from qhg.data.preprocessor import DEFAULT_BATCH_SIZE, Preprocessor
+from qhg.data.preprocessors.base import DEFAULT_BATCH_SIZE, BasePreprocessor
 from qhg.data.text_columns import is_text, is_tf_dataset
 from qhg.errors import InputError
 from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
 from qhg.models.loss import MONITOR_MODES
 from qhg.text.article import read_articles
-from qhg.text.vocabulary import Vocabulary
 
 
 class TakesRawText(keras.Model):
@@ -26,13 +25,7 @@ class TakesRawText(keras.Model):
     Batches that are already encoded, such as a `Corpus.dataset`, go to Keras as they are.
     """
 
-    vocabulary: Vocabulary
-    max_words: int
-
-    @functools.cached_property
-    def preprocessor(self) -> Preprocessor:
-        """Turns text into this model's batches."""
-        return Preprocessor(self.vocabulary, self.max_words)
+    preprocessor: BasePreprocessor
 
     def fit(
         self,
@@ -124,7 +117,7 @@ class TakesRawText(keras.Model):
         size = DEFAULT_BATCH_SIZE if batch_size is None else batch_size
         if size < 1:
             raise InputError("batch_size must be at least 1.")
-        articles = read_articles(_articles(x, size, steps), None, self.vocabulary.language)
+        articles = read_articles(_articles(x, size, steps), None, self.preprocessor.language.code)
         batches = list(more_itertools.chunked(articles, size))
         shown = {"verbose": verbose, "epochs": 1, "steps": len(batches)}
         callbacks = keras.callbacks.CallbackList(

@@ -14,6 +14,7 @@ import qhg
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
 from qhg.models.base import HeadlineModel
+from qhg.models.word_model import WordModel
 
 BUNDLED = "bundled"
 BUNDLED_FILE = "zh.keras"
@@ -24,7 +25,7 @@ _WEIGHTS_MEMBER = "model.weights.h5"
 _STEP_SHARE = 1 / 8
 
 
-def model_class(name: str) -> type[HeadlineModel]:
+def model_class(name: str) -> type[WordModel]:
     return getattr(qhg if name == "DASeq2Seq" else qhg.baselines, name)
 
 

@@ -10,20 +10,18 @@ import more_itertools
 import numpy as np
 
 from qhg.data import text_columns
-from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
+from qhg.data.preprocessors.base import BasePreprocessor
 from qhg.data.traits import Traits
 from qhg.errors import InputError
 from qhg.explain.explanation import Explanation
 from qhg.generation.candidate import Candidate
-from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.generation.refusals import why_no_headline
-from qhg.generation.support import Support, framing_words
+from qhg.generation.request import Request
 from qhg.models.article_controls import controls_of_each
-from qhg.models.output_words import OutputWords
 from qhg.text.article import Article, read_articles
 from qhg.text.punctuation import NUMBER
-from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 if TYPE_CHECKING:
     from qhg.generation.generator import Generator
@@ -34,10 +32,7 @@ _log = logging.getLogger(__name__)
 class WritesHeadlines:
     """Each method takes a `style`, and as further keywords the fields of `Controls`."""
 
-    vocabulary: Vocabulary
-    output_words: OutputWords
-    max_words: int
-    copy: bool
+    preprocessor: BasePreprocessor
 
     @overload
     def generate(self, articles: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]
@@ -73,11 +68,10 @@ class WritesHeadlines:
         """
         single = isinstance(articles, str | bytes) or not isinstance(articles, Iterable)
         texts = [articles] if single else list(articles)
-        read = read_articles(texts, style, self.vocabulary.language)
-        if cut := sum(article.length > self.max_words for article in read):
-            _log.info(
-                "%d of %d articles were cut to the first %d words.", cut, len(read), self.max_words
-            )
+        read = read_articles(texts, style, self.preprocessor.language.code)
+        if cut := sum(map(self.preprocessor.is_cut, read)):
+            window = self.preprocessor.max_length, self.preprocessor.unit
+            _log.info("%d of %d articles were cut to the first %d %s.", cut, len(read), *window)
         each = controls_of_each(controls, len(read))
         found = self.generator.write(read, n, each, batch_size)
         if not all(found):
@@ -94,7 +88,7 @@ class WritesHeadlines:
         style: str | Sequence[str | None] | None = None,
         batch_size: int = DEFAULT_BATCH_SIZE,
     ) -> Any:
-        """Returns each headline's mean log-probability over its words and its end.
+        """Returns each headline's mean log-probability over its tokens and its end.
 
         It is a number for one headline, and an array for a list. One article may go with a list of
         headlines. A word that the model can neither write nor copy counts as `<UNK>`.
@@ -106,8 +100,8 @@ class WritesHeadlines:
         pairs, scores = model.preprocessor.pairs(articles, drafts, style), np.zeros(len(drafts))
         order = np.argsort([pair.article_length for pair in pairs], kind="stable")
         for rows in more_itertools.chunked(order, batch_size):
-            batch = model.preprocessor.batch([pairs[row] for row in rows])
-            real = batch["headline"] != PAD_ID
+            batch = model.preprocessor.batch_pairs([pairs[row] for row in rows])
+            real = batch["headline"] != 0
             scores[rows] = np.mean(model._infer(batch)["log_likelihood"], axis=1, where=real)
         return float(scores[0]) if isinstance(headlines, str) else scores
 
@@ -120,38 +114,43 @@ class WritesHeadlines:
         **controls: Any,
     ) -> Explanation:
         """Shows where each word of `headline` would come from; by default, of the one it writes."""
-        read = Article.from_text(article, style, self.vocabulary.language)
+        read = Article.from_text(article, style, self.preprocessor.language.code)
         if headline is None:
             return self.explanation_of(
                 read, self.candidates(article, 1, style=style, **controls)[0]
             )
         if controls:
             raise InputError(f"A given headline takes no controls: {', '.join(controls)}.")
-        (pair,) = cast(Any, self).preprocessor.pairs([article], [headline], style)
+        (pair,) = self.preprocessor.pairs([article], [headline], style)
         return self.explanation_of(read, self._as_candidate(read, pair))
 
     def _as_candidate(self, article: Article, pair: Pair) -> Candidate:
         """No search wrote it, so it has no score, and unlike a search's it may invent a number."""
-        vocabulary, words = self.vocabulary, pair.headline_words
-        support = Support(article.sentences, language=vocabulary.text)
-        unsupported = support.unsupported(words, framing_words(vocabulary))
+        request, words = (
+            Request(article, Controls(rerank=False), self.preprocessor),
+            pair.headline_words,
+        )
+        support = request.support
+        unsupported = support.unsupported(words, self.preprocessor.framing_words)
         numbers = set(NUMBER.findall(support.text))
         unsupported += [word for word in words if not numbers.issuperset(NUMBER.findall(word))]
-        spell = article.spelling(usual=vocabulary.usual_spellings)
-        return Candidate(pair.headline, np.nan, list(map(spell, unsupported)), words, [], Traits())
+        return Candidate(
+            pair.headline, np.nan, list(map(request.spell, unsupported)), words, [], Traits()
+        )
 
     def explanation_of(self, article: Article, candidate: Candidate) -> Explanation:
         """Reads `candidate` back through the model, as the search that wrote it saw it."""
-        encoder = ExampleEncoder(self.vocabulary, self.max_words)
-        style = self.vocabulary.style(article.style).name
-        example = encoder.pair(Pair("", "", style, article.sentences, candidate.words))
-        batch = encoder.batch([example | {"aimed_traits": candidate.traits.scaled()}])
+        preprocessor = self.preprocessor
+        style = preprocessor.style(article.style).name
+        pair = Pair(article.text, candidate.text, style, article.sentences, candidate.words)
+        aimed = {"aimed_traits": candidate.traits.scaled()}
+        batch = preprocessor.batch([preprocessor.encode_pair(pair) | aimed])
         outputs = {name: values[0] for name, values in cast(Any, self)._infer(batch).items()}
         if "importance" not in outputs:
             raise InputError(
                 f"{type(self).__name__} weighs no sentences, so it has nothing to show."
             )
-        return Explanation.of(article, candidate, outputs, self.max_words, self.vocabulary)
+        return Explanation.of(article, candidate, outputs, preprocessor)
 
     @functools.cached_property
     def generator(self) -> "Generator":
@@ -161,5 +160,4 @@ class WritesHeadlines:
             )
         from qhg.generation.generator import Generator  # Training under JAX needs no TensorFlow.
 
-        word_ids = self.output_words.word_ids.tolist()
-        return Generator(cast(Any, self), self.vocabulary, word_ids, self.max_words, self.copy)
+        return Generator(cast(Any, self))

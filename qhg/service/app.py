@@ -56,7 +56,7 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
         """Writes a headline for each article. A bad article gets an entry in `errors`."""
         if len(body.articles) > limits.max_queue:
             raise HTTPException(413, too_many)
-        controls, style = body.controls(), model.vocabulary.style(body.style or None).name
+        controls, style = body.controls(), model.preprocessor.style(body.style or None).name
         jobs = [Job(text, style, controls, body.num_candidates or 1) for text in body.articles]
         try:
             answers = await _while_connected(request, batcher.submit(jobs))
@@ -75,8 +75,8 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
         """Answers once the model is ready, however long the queue."""
         return Health(
             version=qhg.__version__,
-            language=model.vocabulary.language,
-            styles=model.vocabulary.style_names,
+            language=model.preprocessor.language.code,
+            styles=model.preprocessor.style_names,
             queued=batcher.queued,
             limits=limits,
         )

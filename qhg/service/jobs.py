@@ -41,7 +41,7 @@ class Answer:
 
 def warm_up(model: "WritesHeadlines") -> None:
     """Traces the search, which would otherwise hold up the first request for seconds."""
-    _write(model, [Job(_FIRST_ARTICLES[model.vocabulary.language], None, Controls(), 1)])
+    _write(model, [Job(_FIRST_ARTICLES[model.preprocessor.language.code], None, Controls(), 1)])
 
 
 def answer(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
@@ -71,12 +71,12 @@ def _write(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
     articles: dict[int, Article] = {}
     for row, job in enumerate(jobs):
         try:
-            articles[row] = Article.from_text(job.text, job.style, model.vocabulary.language)
+            articles[row] = Article.from_text(job.text, job.style, model.preprocessor.language.code)
         except InputError as error:
             answers[row] = Answer(error=str(error))
     controls = [jobs[row].controls for row in articles]
     found = model.generator.write(list(articles.values()), jobs[0].count, controls, len(jobs))
     for (row, article), candidates in zip(articles.items(), found, strict=True):
         reason = None if candidates else why_no_headline(article, jobs[row].controls)
-        answers[row] = Answer(candidates, reason, article.length > model.max_words)
+        answers[row] = Answer(candidates, reason, model.preprocessor.is_cut(article))
     return [answers[row] for row in range(len(jobs))]

@@ -1,14 +1,14 @@
 """An article made ready for a model, or refused with the reason."""
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from qhg.errors import InputError
-from qhg.text.english import Casing
-from qhg.text.languages import CHINESE, ENGLISH, Language, find_language
-from qhg.text.traditional import TraditionalSpelling, is_traditional, simplified
+from qhg.text.base import Language, Speller
+from qhg.text.languages import CHINESE, find_language
 
 MAX_ARTICLE_CHARACTERS = 1_000_000
 
@@ -19,14 +19,13 @@ class Article:
 
     Attributes:
         style: the style of headline wanted; None for the model's default.
-        traditional: the cleaned text as it was given, if that was in Traditional characters.
-        cased: the same for English.
+        text: the cleaned text, in the script and case that it was given in.
     """
 
     sentences: list[list[str]]
     style: str | None = None
-    traditional: str | None = None
-    cased: str | None = None
+    text: str = ""
+    language: Language = CHINESE
 
     @classmethod
     def from_text(cls, text: str, style: str | None = None, language: str = "zh") -> Self:
@@ -40,26 +39,28 @@ class Article:
         text = rules.clean(text)
         if rules.is_foreign(text):
             raise InputError(f"The article is not in {rules.name}, which is the model's language.")
-        traditional = text if is_traditional(text) else None
-        if not (sentences := rules.segment_sentences(simplified(text) if traditional else text)):
+        convert = rules.find_converter(text) or str
+        if not (sentences := rules.segment_sentences(convert(text))):
             raise InputError("The article is blank.")
-        return cls(sentences, style, traditional, text if rules is ENGLISH else None)
+        return cls(sentences, style, text, rules)
 
     def spelling(
         self, typed: Sequence[str] = (), usual: Mapping[str, str] | None = None
-    ) -> Callable[[str], str]:
+    ) -> Speller:
         """Turns a model's word back into the article's script or case.
 
         Args:
             typed: phrases that the user gave.
             usual: the case of English words that the article does not show.
         """
-        if self.traditional:
-            return TraditionalSpelling("\n".join([*typed, self.traditional]))
-        if self.cased:
-            # Every typed word keeps its case, so none of them may open the line.
-            return Casing("\n".join([" ".join(["_", *typed]), self.cased]), usual)
-        return str
+        return self.language.speller(self.text, typed, usual or {}) if self.text else str
+
+    def as_written(self) -> list[list[str]]:
+        """The sentences in the article's own script and case."""
+        if self.text and self.language.written_sentences:
+            return self.language.written_sentences(self.text)
+        spell = self.spelling()
+        return [list(map(spell, words)) for words in self.sentences]
 
     def window(self, max_words: int) -> list[list[str]]:
         """The sentences that a model reads. Each one's `<eos>` counts as a word."""
@@ -70,15 +71,18 @@ class Article:
             if at < max_words
         ]
 
-    @property
-    def language(self) -> Language:
-        return ENGLISH if self.cased else CHINESE
+    @functools.cached_property
+    def converter(self) -> Speller | None:
+        """What converts the article to the script that models read, if it is in another."""
+        return self.language.find_converter(self.text)
+
+    def converted(self, phrase: str) -> str:
+        """A user's phrase, in the script that models read."""
+        return (self.converter or str)(self.language.clean_phrase(phrase))
 
     def respelled(self, phrase: str) -> str:
         """A user's phrase, spelled as the article's words are."""
-        if self.cased:
-            return ENGLISH.clean_phrase(phrase).lower()
-        return simplified(phrase) if self.traditional else phrase
+        return self.language.lower(self.converted(phrase))
 
     @property
     def length(self) -> int:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sentencex
 
+from qhg.text.base import Language
 from qhg.text.cleaning import LONGEST_PHRASE, paragraphs, plain
 from qhg.text.english_credits import is_credit, strip_credits
 from qhg.text.links import strip_links
@@ -237,3 +238,35 @@ def capitalised(words: Sequence[str]) -> list[str]:
         word[0].upper() + word[1:] if at == first and word.islower() else word
         for at, word in enumerate(words)
     ]
+
+
+def _speller(article: str, typed: Sequence[str], usual: Mapping[str, str]) -> Casing:
+    # Every typed word keeps its case, so none of them may open the line.
+    return Casing("\n".join([" ".join(["_", *typed]), article]), usual)
+
+
+ENGLISH = Language(
+    code="en",
+    name="English",
+    segmenter="qhg-english-1",
+    question_mark="?",
+    comma=",",
+    full_stop=".",
+    clean=clean,
+    clean_phrase=clean_phrase,
+    clean_headline=clean_headline,
+    is_foreign=is_foreign,
+    segment=segment,
+    segment_sentences=segment_sentences,
+    needs_space=needs_space,
+    word_class=word_class,
+    question_words=tuple,  # Section 5.7 has no gate.
+    listed_words=lambda: FUNCTION_WORDS | HUGGING,
+    speller=_speller,
+    repetition=re.compile(r"\b([^\W\d_]{2,}(?: \w+)*) \1\b"),
+    unsegmented=r"[a-z][,;?!](?:\s|$)",
+    stock_question=": what does it mean?",
+    lower=str.lower,
+    capitalise=capitalised,
+    written_sentences=lambda text: list(cased_sentences(text)),
+)

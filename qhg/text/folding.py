@@ -21,3 +21,8 @@ def visible(text: str) -> str:
 
 def folded(text: str) -> str:
     return text.translate(_FOLDED)
+
+
+def fold(text: str) -> str:
+    """The form in which phrases are compared."""
+    return text.casefold().replace(" ", "")

@@ -1,4 +1,4 @@
-"""Tells Chinese from other languages, and Traditional characters from the model's Simplified."""
+"""Converts between Traditional characters and the Simplified ones that models read."""
 
 import functools
 import operator
@@ -8,20 +8,7 @@ from typing import Any
 from qhg.text.folding import HAN
 
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
-_KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
-# Shorter texts are too short to judge, and Chinese about software can be mostly Latin letters.
-_LETTERS_TO_JUDGE = 20
-_LEAST_HAN_SHARE = 0.05
-_MOST_KANA_SHARE = 0.3
 _CHARACTERS_TO_JUDGE = 2000
-
-
-def is_foreign(text: str) -> bool:
-    letters = sum(map(str.isalpha, text))
-    return letters >= _LETTERS_TO_JUDGE and (
-        len(_HAN_CHARACTER.findall(text)) < _LEAST_HAN_SHARE * letters
-        or len(_KANA_OR_HANGUL.findall(text)) > _MOST_KANA_SHARE * letters
-    )
 
 
 @functools.cache

@@ -3,30 +3,22 @@
 import dataclasses
 import functools
 import hashlib
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from qhg.errors import InputError
-from qhg.text.english import Casing
-from qhg.text.languages import CHINESE, ENGLISH, Language, find_language
-from qhg.text.punctuation import NUMBER, has_question_mark
+from qhg.text.languages import Language, find_language
+from qhg.text.punctuation import NUMBER
 from qhg.text.segmentation import SEGMENTER
-from qhg.text.sentences import last_clause
+from qhg.text.styles import HasStyles, Style, style_key
 
 MARKERS = ("<pad>", "<UNK>", "<eos>", "<eod>")
 PAD_ID, UNK_ID, EOS_ID, EOD_ID = range(len(MARKERS))
 # Where a headline's word can come from: either part of the vocabulary, or the article.
 SIDES = ("question", "generic", "copy")
-UNLABELLED_STYLE = "default"
 
-_QUESTION_STYLE_SHARE = 0.8
 _HABIT_SHARE = 0.01
 _HABIT_MIN_COUNT = 3
-_STOCK_ENDING_MIN_COUNT = 5
-_ARTICLES_FOR_CASE = 20_000
-_STOCK_ENDING_MAX_CHARACTERS = 12
 
 
 def mask_digits(word: str) -> str:
@@ -34,24 +26,8 @@ def mask_digits(word: str) -> str:
     return NUMBER.sub("#", word)
 
 
-@functools.lru_cache(maxsize=1000)
-def style_key(label: str) -> str:
-    """Labels that differ only in case, width or a closing full stop are one style."""
-    return unicodedata.normalize("NFKC", str(label)).casefold().strip().rstrip(".。")
-
-
-@dataclasses.dataclass(frozen=True)
-class Style:
-    """A label from the corpus, with what its training headlines are like."""
-
-    name: str
-    pairs: int
-    asks_question: bool
-    mean_characters: float
-
-
 @dataclasses.dataclass(frozen=True, repr=False)
-class Vocabulary:
+class Vocabulary(HasStyles):
     """Words by id, with their counts in the training split.
 
     Attributes:
@@ -115,26 +91,8 @@ class Vocabulary:
     def pairs(self) -> int:
         return sum(style.pairs for style in self.styles)
 
-    @property
-    def style_names(self) -> list[str]:
-        return [style.name for style in self.styles]
-
     def word_id(self, word: str) -> int:
         return self.ids.get(mask_digits(word), UNK_ID)
-
-    def find_style(self, label: str) -> str | None:
-        """The name of the style that `label` stands for, however it was typed."""
-        return next(
-            (name for name in self.style_names if style_key(name) == style_key(label)), None
-        )
-
-    def style_id(self, name: str | None) -> int:
-        if not (found := self.default_style if name is None else self.find_style(name)):
-            raise InputError(f"Unknown style {name!r}. Choose from: {', '.join(self.style_names)}.")
-        return self.style_names.index(found)
-
-    def style(self, name: str | None) -> Style:
-        return self.styles[self.style_id(name)]
 
     def adapted_to(self, other: Self) -> Self:
         """This vocabulary, ready for fine-tuning on the corpus of `other`.
@@ -184,80 +142,3 @@ class Vocabulary:
             fields[name] = [int(count) for count in config[name].split()]
         fields["styles"] = [Style(**style) for style in config["styles"]]
         return cls(**fields)
-
-
-class VocabularyCounter:
-    """Counts training pairs one at a time, then builds their `Vocabulary`."""
-
-    def __init__(self, language: Language = CHINESE) -> None:
-        self._language = language
-        self._casing = Casing()
-        self.totals: Counter[str] = Counter()
-        self._in_articles: Counter[str] = Counter()
-        self._in_headlines: Counter[str] = Counter()
-        self._novel: Counter[str] = Counter()
-        self._endings: Counter[str] = Counter()
-        self._style_pairs: Counter[str] = Counter()
-        self._style_questions: Counter[str] = Counter()
-        self._style_characters: Counter[str] = Counter()
-        self._mask_digits = functools.cache(mask_digits)
-
-    def add(
-        self,
-        sentences: Sequence[Sequence[str]],
-        headline: Sequence[str],
-        style: str,
-        article: str = "",
-    ) -> None:
-        """`article` is the text as it was written, which shows an English word's case."""
-        if self._language is ENGLISH and self._style_pairs.total() < _ARTICLES_FOR_CASE:
-            self._casing.read(ENGLISH.clean(article))
-        article_words = [self._mask_digits(word) for sentence in sentences for word in sentence]
-        headline_words = [self._mask_digits(word) for word in headline]
-        self.totals.update(article_words + headline_words)
-        self._in_articles.update(set(article_words))
-        self._in_headlines.update(set(headline_words))
-        self._novel.update(set(headline_words).difference(article_words))
-        text = self._language.join(headline)
-        self._style_pairs[style] += 1
-        self._style_characters[style] += len(text)
-        if has_question_mark(text):
-            self._style_questions[style] += 1
-            self._endings[last_clause(text)] += 1
-
-    def build(self, size: int, question_words: Iterable[str], language: str) -> Vocabulary:
-        """Keeps `size` words besides the markers: every question word, then the commonest."""
-        question = list(dict.fromkeys(question_words))
-        taken = {*MARKERS, *question}
-        generic = [word for word, _ in self.totals.most_common() if word not in taken]
-        words = [*MARKERS, *question, *generic[: size - len(question)]]
-        styles = [
-            Style(
-                name,
-                pairs,
-                asks_question=self._style_questions[name] >= _QUESTION_STYLE_SHARE * pairs,
-                mean_characters=round(self._style_characters[name] / pairs, 2),
-            )
-            for name, pairs in self._style_pairs.most_common()
-        ]
-        return Vocabulary(
-            words=words,
-            question_size=len(question),
-            article_counts=[self._in_articles[word] for word in words],
-            headline_counts=[self._in_headlines[word] for word in words],
-            novel_counts=[self._novel[word] for word in words],
-            styles=styles,
-            default_style=next(
-                (s for s in styles if style_key(s.name) == "editor"), styles[0]
-            ).name,
-            stock_endings={
-                clause: count
-                for clause, count in self._endings.most_common()
-                if count >= _STOCK_ENDING_MIN_COUNT and len(clause) <= _STOCK_ENDING_MAX_CHARACTERS
-            },
-            language=language,
-            segmenter=self._language.segmenter,
-            spellings=[self._casing(word) * self._casing.knows(word) for word in words]
-            if self._language is ENGLISH
-            else (),
-        )

@@ -8,9 +8,9 @@ import keras
 
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
-from qhg.models.base import HeadlineModel
 from qhg.models.copying.model import DASeq2Seq
 from qhg.models.storage import load, model_class
+from qhg.models.word_model import WordModel
 from qhg.ops.keras_internals import FusedAdam
 from qhg.training.settings import ARCHITECTURES, TrainingSettings
 
@@ -21,7 +21,7 @@ _FINAL_RATE_SHARE = 0.02
 _log = logging.getLogger(__name__)
 
 
-def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
+def new_model(corpus: Corpus, settings: TrainingSettings) -> WordModel:
     precision = settings.mixed_precision
     policy: dict[str, Any] = {"dtype": f"mixed_{precision}"} if precision else {}
     if not settings.init_from:
@@ -33,7 +33,7 @@ def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
     return start.for_corpus(corpus, **settings.adjustable(), **policy)
 
 
-def compile_model(model: HeadlineModel, settings: TrainingSettings, steps: int) -> None:
+def compile_model(model: WordModel, settings: TrainingSettings, steps: int) -> None:
     """`steps` is the whole run's length, which the schedule needs."""
     optimizer = FusedAdam(_rate(settings, steps), global_clipnorm=_GLOBAL_CLIP_NORM)
     model.compile(optimizer=optimizer, jit_compile=settings.jit_compile or "auto")
@@ -55,7 +55,7 @@ def _rate(settings: TrainingSettings, steps: int) -> Any:
 
 
 def start_embeddings(
-    model: HeadlineModel, corpus: Corpus, settings: TrainingSettings, keep_in: Path
+    model: WordModel, corpus: Corpus, settings: TrainingSettings, keep_in: Path
 ) -> None:
     """Vectors that have to be trained are saved as `keep_in`."""
     if not settings.embeddings and (settings.init_from or not settings.word2vec_epochs):

@@ -1,1 +1,1 @@
-"""A SavedModel that writes headlines. What `decoding` does in Python is done here in the graph."""
+"""A SavedModel around the search that `generate` runs. Start at `saved_model.py`."""

@@ -1,154 +1,100 @@
-"""`ExampleEncoder` and `LexiconBuilder` in the graph, for a headline with no controls."""
+"""The search's inputs for segmented articles with no controls, made in the graph."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
+from qhg.data.preprocessors.subwords import SubwordPreprocessor
+from qhg.data.preprocessors.words import Preprocessor
+from qhg.errors import InputError
 from qhg.generation.export import strings
-from qhg.generation.export.spelling import Speller, has
-from qhg.generation.extended_vocabulary import Flag, Lexicon
-from qhg.generation.support import CHINESE_NUMBER
+from qhg.generation.export.tokenizers import SubwordTokenizer, WordTokenizer
+from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.ops.common import Tensor
-from qhg.text.languages import CHINESE
-from qhg.text.punctuation import BRACKETS, NUMBER
-from qhg.text.vocabulary import EOD_ID, EOS_ID, MARKERS, UNK_ID, Vocabulary
+from qhg.text.tokens import BRACKET_KINDS, Flag
 
-_EOS, _EOD = MARKERS[EOS_ID], MARKERS[EOD_ID]
+_TOKENIZERS: dict[Any, Any] = {Preprocessor: WordTokenizer, SubwordPreprocessor: SubwordTokenizer}
 
 
 class Read(NamedTuple):
-    """One article. Its arrays are as long as the model's window, padded with "" or 0.
+    """`texts` [batch, tokens] spells `vocabulary`, and `articles` [batch] is the whole text."""
 
-    Attributes:
-        text: the whole of it, joined.
-        lacks: [numerals], true for each output word with a Chinese numeral that it does not hold.
-    """
-
-    window: Tensor
-    slots: Tensor
-    counts: Tensor
-    text: Tensor
-    lacks: Tensor
+    batch: dict[str, Tensor]
+    vocabulary: ExtendedVocabulary
+    texts: Tensor
+    articles: Tensor
 
 
 class ArticleReader(tf.Module):
-    """The lexicon's entries are the output words, the closing marks, and then each position."""
+    """The extended vocabulary is the tokens that all articles have, and then each position."""
 
-    def __init__(
-        self, vocabulary: Vocabulary, output_ids: Sequence[int], max_words: int, copy: bool
-    ) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
-        language = self._language = vocabulary.text
-        self._max_words, self._copy = max_words, copy
-        outputs = [vocabulary.words[word_id] for word_id in output_ids]
-        closers = [language.question_mark, *BRACKETS.values()]
-        fixed = list(dict.fromkeys([*outputs, *closers]))
-        self.end, self.unknown = fixed.index(_EOS), fixed.index(MARKERS[UNK_ID])
-        self.speller = Speller(language)
-        self._word_ids = strings.table(vocabulary.ids, UNK_ID)
-        self._entries = strings.numbering(fixed)
-        self._fixed = tf.constant(fixed)
-        self._fixed_parts = tf.stack(self._describe(self._fixed))
-        self._closers = tf.constant(list(map(fixed.index, closers)))
-        numerals = [entry for entry, word in enumerate(fixed) if CHINESE_NUMBER.search(word)]
+        preprocessor, extender = model.preprocessor, model.generator.extender
+        kind = next((kind for kind in _TOKENIZERS if isinstance(preprocessor, kind)), None)
+        if not kind or type(preprocessor).encode_article is not kind.encode_article:
+            raise InputError(f"A SavedModel cannot hold a {type(preprocessor).__name__}.")
+        self._tokenizer = _TOKENIZERS[kind](preprocessor)
+        self._length, self._copies = preprocessor.max_length, preprocessor.copies
+        self._end = extender.places[preprocessor.end]
+        self._places = strings.numbering(map(self._tokenizer.name, extender.tokens))
+        self._brackets = strings.table(BRACKET_KINDS, 0)
+        self._texts = tf.constant([token.text for token in extender.tokens])
+        self._columns, self._closers = tf.constant(extender.columns), tf.constant(extender.closers)
+        numerals = np.flatnonzero([token.flags & Flag.NUMERAL for token in extender.tokens])
         self._numerals = tf.constant(numerals, tf.int32)
 
-    def read(self, articles: Tensor) -> Read:
-        """`articles` [batch] holds words parted by white space."""
-        kinds = Read(tf.string, tf.int32, tf.int32, tf.string, tf.bool)
-        read = tf.map_fn(self._read_one, articles, fn_output_signature=kinds)
-        longest = tf.reduce_max(tf.math.count_nonzero(read.window, axis=1, dtype=tf.int32))
-        return Read(*(part[:, :longest] for part in read[:3]), *read[3:])
+    def __call__(self, articles: Tensor) -> Read:
+        rows = tf.map_fn(self._read_one, articles, fn_output_signature=self._signature())
+        # Positions past the longest article are cut off, and so are their tokens.
+        longest = tf.reduce_max(tf.math.count_nonzero(rows.batch["article"], 1, dtype=tf.int32))
+        batch = {name: values[:, :longest] for name, values in rows.batch.items()}
+        vocabulary = rows.vocabulary._replace(article=rows.vocabulary.article[:, :longest])
+        return rows._replace(batch=batch, vocabulary=vocabulary)
 
-    def batch(self, read: Read) -> dict[str, Tensor]:
-        real = read.window != ""
-        return {
-            "article": tf.where(real, self._ids(read.window), 0),
-            "article_copy_ids": read.slots,
-            "article_counts": read.counts,
-            "article_classes": tf.cast(self.speller.describe(read.window)[0], tf.int8),
-        }
-
-    def lexicon(self, read: Read) -> tuple[Lexicon, Tensor]:
-        """Returns the arrays, and the spelling of each entry [batch, entries]."""
-
-        def each(values: Tensor) -> Tensor:
-            return tf.repeat(tf.convert_to_tensor(values)[None], tf.shape(read.window)[0], axis=0)
-
-        word_ids, characters, flags, brackets = (
-            tf.concat([each(fixed), own], axis=1)
-            for fixed, own in zip(
-                tf.unstack(self._fixed_parts), self._describe(read.window), strict=True
-            )
-        )
-        fixed = self._entries.lookup(read.window)
-        copied = (read.slots > 0) & self._copy
-        own = tf.where(copied, tf.size(self._fixed) + read.slots - 1, self.end)
-        article = tf.where(read.window == "", 0, tf.where(fixed < 0, own, fixed))
-
-        def by_entry(values: Tensor, entries: Tensor) -> Tensor:
-            rows = tf.range(tf.shape(flags)[0])[:, None] * tf.shape(flags)[1]
-            greatest = tf.math.unsorted_segment_max(
-                tf.cast(values, tf.int32), rows + entries, tf.size(flags)
-            )
-            return tf.reshape(tf.maximum(greatest, 0), tf.shape(flags))
-
-        bound, bare = self._numbers(read.window, tf.gather(flags, article, batch_dims=1), copied)
-        flags += int(Flag.HAS_UNIT) * by_entry(bound, article) * (1 - by_entry(bare, article))
-        banned = has(flags, Flag.BANNED) | (by_entry(read.lacks, each(self._numerals)) > 0)
-        lexicon = Lexicon(
-            word_ids,
-            by_entry(tf.where(copied, read.slots, 0), article),
-            characters,
-            flags,
-            brackets,
-            writable=tf.cast(~banned, tf.int32),
-            article=article,
-            closers=each(self._closers),
-            script=each([self.end]),
-            script_forced=each([0]),
-            script_left=each([0]),
-            exclusions=tf.zeros_like(flags)[:, None],
-        )
-        return lexicon, tf.concat([each(self._fixed), read.window], axis=1)
-
-    def _ids(self, words: Tensor) -> Tensor:
-        return self._word_ids.lookup(tf.strings.regex_replace(words, strings.in_re2(NUMBER), "#"))
-
-    def _describe(self, words: Tensor) -> list[Tensor]:
-        return [self._ids(words), *self.speller.describe(words)[1:]]
-
-    def _numbers(self, window: Tensor, flags: Tensor, copied: Tensor) -> tuple[Tensor, Tensor]:
-        """Where a number that ends in a digit has a unit after it, and where it has none."""
-        following = tf.pad(flags[:, 1:], [(0, 0), (0, 1)])
-        numbers = copied & has(flags, Flag.NUMBER) & strings.search(window, r"\p{Nd}$")
-        return numbers & has(following, Flag.UNIT), numbers & ~has(following, Flag.UNIT)
+    def _signature(self) -> Read:
+        batch = dict.fromkeys(("article", "article_copy_ids", "article_counts"), tf.int32)
+        vocabulary = ExtendedVocabulary(*[tf.int32] * len(ExtendedVocabulary._fields))
+        return Read(batch | {"article_classes": tf.int8}, vocabulary, tf.string, tf.string)
 
     def _read_one(self, article: Tensor) -> Read:
-        sentences = self._sentences(article)
-        marked = tf.strings.reduce_join(sentences + f" {_EOS} ") + _EOD
-        words = tf.strings.split(marked)
-        _, kinds, counts = tf.unique_with_counts(words)
-        firsts = tf.math.unsorted_segment_min(tf.range(tf.size(words)), kinds, tf.size(counts))
-        slots = tf.where((words == _EOS) | (words == _EOD), 0, tf.gather(firsts, kinds) + 1)
+        names = self._tokenizer.split(article)
+        texts, ids, flags, classes = self._tokenizer.describe(names)
+        whole = strings.detokenize(tf.where(ids == self._columns[0, self._end], "\n", texts), flags)
+        _, kinds, counts = tf.unique_with_counts(names)
+        firsts = tf.math.unsorted_segment_min(tf.range(tf.size(names)), kinds, tf.size(counts))
+        copy_ids = tf.where(texts == "", 0, tf.gather(firsts, kinds) + 1)
 
-        def windowed(values: Tensor) -> Tensor:
-            values, filler = values[: self._max_words], tf.zeros((), values.dtype)
-            return tf.pad(values, [(0, self._max_words - tf.size(values))], constant_values=filler)
+        def window(values: Tensor) -> Tensor:
+            values, filler = values[: self._length], tf.zeros((), values.dtype)
+            return tf.pad(values, [(0, self._length - tf.size(values))], constant_values=filler)
 
-        text = self.speller.join(tf.where(words[:-1] == _EOS, "\n", words[:-1]))
-        lacks = ~strings.is_within(tf.gather(self._fixed, self._numerals), text)
-        counts = tf.gather(counts, kinds)
-        return Read(windowed(words), windowed(slots), windowed(counts), text, lacks)
-
-    def _sentences(self, article: Tensor) -> Tensor:
-        """They end at `<eos>` or, in an article with none, at stops and line ends."""
-        spaced = tf.strings.regex_replace(article, rf"[\pZ\t\r]+|{MARKERS[0]}|{_EOD}", " ")
-        if self._language is not CHINESE:
-            spaced = tf.strings.lower(spaced, "utf-8")
-        stop = strings.any_of({*"。！？!?", self._language.full_stop})
-        ending = rf" {stop}(?: *{stop})*(?: +{strings.any_of(BRACKETS.values())})*(?: |$)|\n"
-        guessed = tf.strings.regex_replace(spaced, ending, rf"\0 {_EOS} ")
-        sentences = tf.strings.split(tf.where(strings.search(spaced, _EOS), spaced, guessed), _EOS)
-        return sentences[strings.search(sentences, f"[{strings.ALPHANUMERIC}]")]
+        batch = {
+            "article": window(ids),
+            "article_copy_ids": window(copy_ids),
+            "article_counts": window(tf.gather(counts, kinds)),
+            "article_classes": tf.cast(window(classes), tf.int8),
+        }
+        copied, shared = copy_ids * int(self._copies), self._places.lookup(names)
+        own = tf.where(copied > 0, tf.size(self._texts) + copied - 1, self._end)
+        places = window(tf.where(shared < 0, own, shared))
+        columns = ids, tf.strings.length(texts, "UTF8_CHAR"), flags, self._brackets.lookup(texts)
+        columns = tf.concat([self._columns, tf.stack(list(map(window, columns)))], axis=1)
+        ids, characters, flags, brackets = tf.unstack(columns, 4)
+        absent = self._numerals[~strings.is_within(tf.gather(self._texts, self._numerals), whole)]
+        banned = tf.scatter_nd(absent[:, None], 0 * absent + int(Flag.BANNED), tf.shape(flags))
+        vocabulary = ExtendedVocabulary(
+            ids,
+            characters,
+            tf.bitwise.bitwise_or(flags, banned),
+            brackets,
+            copy_ids=tf.tensor_scatter_nd_max(0 * ids, places[:, None], window(copied)),
+            article=places,
+            closers=self._closers,
+            forced=tf.constant([self._end]),
+            forced_at_once=tf.constant([0]),
+            forced_characters=tf.constant([0]),
+            exclusions=0 * ids[None],
+        )
+        return Read(batch, vocabulary, tf.concat([self._texts, window(texts)], axis=0), whole)

@@ -7,14 +7,14 @@ from keras import ops
 
 from qhg.layers.embedding import WordEmbedding
 from qhg.models import loss
-from qhg.models.base import HeadlineModel
 from qhg.models.baselines.layers import WordSoftmax
+from qhg.models.word_model import WordModel
 from qhg.ops.common import Tensor, dot_scores, masked_softmax, project, shift_right
 from qhg.text.vocabulary import EOD_ID, EOS_ID, PAD_ID, Vocabulary
 
 
 @keras.saving.register_keras_serializable("qhg")
-class ABS(HeadlineModel):
+class ABS(WordModel):
     """A feed-forward language model over the last few headline words, and the lead sentence.
 
         h = tanh(U [E y_{t−C} ‖ … ‖ E y_{t−1}])
@@ -23,14 +23,14 @@ class ABS(HeadlineModel):
         P(y_t) = softmax(V h + W Σ_j p_j x̄_j)
 
     h is 2 * `hidden_dim` wide, like the other models' decoders. F is `embedding`, so it is the one
-    that starts from word vectors. See `HeadlineModel` for the other arguments.
+    that starts from word vectors. See `WordModel` for the other arguments.
 
     Args:
         window: C.
         smoothing: Q.
     """
 
-    SETTINGS = (*HeadlineModel.SETTINGS, "window", "smoothing")
+    SETTINGS = (*WordModel.SETTINGS, "window", "smoothing")
 
     def __init__(
         self, vocabulary: Vocabulary, *, window: int = 5, smoothing: int = 2, **settings: Any
@@ -56,11 +56,11 @@ class ABS(HeadlineModel):
         )
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        batch, previous = self._read(inputs)
+        batch, previous = self.read_batch(inputs)
         earlier = [shift_right(previous, back, EOD_ID) for back in range(self.window - 1, 0, -1)]
         windows = ops.stack([*earlier, previous], axis=-1)
         features = self._features(windows, self._lead(batch["article"], training), training)
-        scores = self.words(features, self._targets(batch), training=training)
+        scores = self.words(features, self.target_ids(batch), training=training)
         return {"log_likelihood": scores, "word_inputs": features}
 
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
@@ -79,7 +79,7 @@ class ABS(HeadlineModel):
     def _lead(self, word_ids: Tensor, training: bool = False) -> dict[str, Tensor]:
         is_past = ops.cumsum(ops.cast(word_ids == EOS_ID, "int32"), axis=-1) > 0
         mask = ~is_past & (word_ids != PAD_ID)
-        vectors = self._embed([word_ids], training)[0]
+        vectors = self.embed([word_ids], training)[0]
         return {"vectors": vectors * ops.cast(mask, vectors.dtype)[..., None], "mask": mask}
 
     def _features(self, windows: Tensor, lead: dict[str, Tensor], training: bool = False) -> Tensor:

@@ -7,9 +7,9 @@ import keras
 from keras import ops
 
 from qhg.models import loss
-from qhg.models.base import HeadlineModel
 from qhg.models.baselines.distraction_decoder import DistractionDecoder, RecurrentState
 from qhg.models.baselines.layers import FlatEncoder, WordSoftmax
+from qhg.models.word_model import WordModel
 from qhg.ops.common import Tensor
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
@@ -27,15 +27,15 @@ class _State(NamedTuple):
 
 
 @keras.saving.register_keras_serializable("qhg")
-class Distraction(HeadlineModel):
-    """A `FlatEncoder` and a `DistractionDecoder`. See `HeadlineModel` for the other arguments.
+class Distraction(WordModel):
+    """A `FlatEncoder` and a `DistractionDecoder`. See `WordModel` for the other arguments.
 
     Args:
         rewards: what the search adds at each step for the attention's least KL divergence from an
             earlier one, and for the context's and the state's least cosine distance.
     """
 
-    SETTINGS = (*HeadlineModel.SETTINGS, "rewards")
+    SETTINGS = (*WordModel.SETTINGS, "rewards")
 
     def __init__(
         self, vocabulary: Vocabulary, *, rewards: Sequence[float] = (0.1, 0.1, 0.1), **settings: Any
@@ -59,18 +59,18 @@ class Distraction(HeadlineModel):
         )
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        batch, previous_ids = self._read(inputs)
-        article, previous = self._embed([batch["article"], previous_ids], training)
+        batch, previous_ids = self.read_batch(inputs)
+        article, previous = self.embed([batch["article"], previous_ids], training)
         memory, first = self._encode(article, batch["article"], queries=1)
         outputs = self.before_output(self.decoder(previous, first, memory), training=training)
-        scores = self.words(outputs, self._targets(batch), training=training)
+        scores = self.words(outputs, self.target_ids(batch), training=training)
         return {"log_likelihood": scores, "word_inputs": outputs}
 
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         return loss.margins(outputs["word_inputs"], (self.words.kernel, self.words.bias), targets)
 
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], _State]:
-        vectors = self._embed([batch["article"]])[0]
+        vectors = self.embed([batch["article"]])[0]
         memory, first = self._encode(vectors, batch["article"], ops.shape(traits)[1])
         history = tuple(
             ops.repeat(ops.zeros_like(part, "float32")[:, :, None], _HISTORY, axis=2)
@@ -81,7 +81,7 @@ class Distraction(HeadlineModel):
     def decode_step(
         self, memory: dict[str, Tensor], state: _State, word_ids: Tensor, copy_ids: Tensor
     ) -> tuple[Tensor, None, _State]:
-        vectors = self._embed([word_ids])[0]
+        vectors = self.embed([word_ids])[0]
         outputs, recurrent, attention, context = self.decoder.step(state.recurrent, vectors, memory)
         attention, context, hidden = (
             ops.cast(part, "float32")[:, :, None] for part in (attention, context, recurrent.hidden)

@@ -8,12 +8,10 @@ import numpy as np
 
 from qhg.data.corpus import Corpus
 from qhg.text.article import Article, read_articles
-from qhg.text.english import cased_sentences
 from qhg.text.languages import find_language
 from qhg.text.punctuation import is_punctuation
 
 _TEMPLATE_WORDS = 20
-_STOCK_QUESTIONS = {"zh": "，如何看待？", "en": ": what does it mean?"}
 
 
 class Extractive:
@@ -36,7 +34,7 @@ class Prefix(Extractive):
     """The article's first sentence."""
 
     def write(self, articles: Sequence[Article]) -> list[str]:
-        return [self.language.join(_as_written(article)[0]) for article in articles]
+        return [self.language.join(article.as_written()[0]) for article in articles]
 
 
 class Template(Extractive):
@@ -44,10 +42,10 @@ class Template(Extractive):
 
     def write(self, articles: Sequence[Article]) -> list[str]:
         leads = (
-            more_itertools.take(_TEMPLATE_WORDS, more_itertools.flatten(_as_written(article)))
+            more_itertools.take(_TEMPLATE_WORDS, more_itertools.flatten(article.as_written()))
             for article in articles
         )
-        question = _STOCK_QUESTIONS[self.language.code]
+        question = self.language.stock_question
         return [
             self.language.join(list(more_itertools.rstrip(words, is_punctuation))) + question
             for words in leads
@@ -79,10 +77,3 @@ class BM25(Extractive):
         query = self._dictionary.doc2bow(more_itertools.flatten(article.sentences))
         word_ids, counts = np.reshape(query, (-1, 2)).astype(int).T
         return counts @ self._index[word_ids]
-
-
-def _as_written(article: Article) -> list[list[str]]:
-    if article.cased:
-        return list(cased_sentences(article.cased))
-    spell = article.spelling()
-    return [list(map(spell, words)) for words in article.sentences]

@@ -7,22 +7,22 @@ from keras import ops
 
 from qhg.layers.decoder import VocabularyGateDecoder
 from qhg.models import loss
-from qhg.models.base import HeadlineModel
 from qhg.models.baselines.layers import FlatEncoder
+from qhg.models.word_model import WordModel
 from qhg.ops.common import Tensor
 from qhg.text.vocabulary import PAD_ID, Vocabulary
 
 
 @keras.saving.register_keras_serializable("qhg")
-class FlatSeq2Seq(HeadlineModel):
-    """DASeq2Seq's decoder, without its gate, over a `FlatEncoder`. See `HeadlineModel`.
+class FlatSeq2Seq(WordModel):
+    """DASeq2Seq's decoder, without its gate, over a `FlatEncoder`. See `WordModel`.
 
     Args:
         attention: attends over the words (equations 5 and 6). Without it, every step reads the
             article's summary c (equation 3).
     """
 
-    SETTINGS = (*HeadlineModel.SETTINGS, "attention")
+    SETTINGS = (*WordModel.SETTINGS, "attention")
 
     def __init__(self, vocabulary: Vocabulary, *, attention: bool = True, **settings: Any) -> None:
         super().__init__(vocabulary, **settings)
@@ -43,22 +43,22 @@ class FlatSeq2Seq(HeadlineModel):
         self.decoder.build((None, None, dim), (None, 2 * self.hidden_dim))
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        batch, previous_ids = self._read(inputs)
-        article, previous = self._embed([batch["article"], previous_ids], training)
+        batch, previous_ids = self.read_batch(inputs)
+        article, previous = self.embed([batch["article"], previous_ids], training)
         memory, summary = self._encode(article, batch["article"])
-        return self.decoder(previous, self._targets(batch), summary, memory, training=training)
+        return self.decoder(previous, self.target_ids(batch), summary, memory, training=training)
 
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
         return loss.gated_margins(self.decoder, outputs, targets)
 
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Tensor]:
-        memory, summary = self._encode(self._embed([batch["article"]])[0], batch["article"])
+        memory, summary = self._encode(self.embed([batch["article"]])[0], batch["article"])
         return memory, self.decoder.start(summary, beams=ops.shape(traits)[1])
 
     def decode_step(
         self, memory: dict[str, Tensor], state: Tensor, word_ids: Tensor, copy_ids: Tensor
     ) -> tuple[Tensor, Tensor | None, Tensor]:
-        probabilities, state = self.decoder.step(state, self._embed([word_ids])[0], memory)
+        probabilities, state = self.decoder.step(state, self.embed([word_ids])[0], memory)
         return probabilities, None, state
 
     def _encode(self, vectors: Tensor, word_ids: Tensor) -> tuple[dict[str, Tensor], Tensor]:

@@ -30,7 +30,7 @@ class DASeq2Seq(PaperDASeq2Seq):
         self_attention, vocabulary_gate, similarity, score_scaling, scale_self_attention, gate_loss,
             cell: see `qhg.models.daseq2seq.PaperDASeq2Seq`.
         hidden_dim, dropout, output_size, max_words, sampled_words, label_smoothing: see
-            `qhg.HeadlineModel`.
+            `qhg.WordModel`.
         copy: adds copying from the article as the gate's third branch. By default, the next four
             follow it.
         styles: conditions the decoder on each pair's style label.

@@ -1,5 +1,7 @@
-"""Raw text in memory as a vocabulary, and as a model's batches."""
+"""What every preprocessor does: raw text as a model's batches."""
 
+import abc
+import functools
 import random
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -7,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qhg.data import text_columns
-from qhg.data.encoding import Example, ExampleEncoder
+from qhg.data.encoding import Example, collate
 from qhg.data.pairs import Pair
-from qhg.data.preparation import DEFAULT_VOCABULARY_SIZE, choose_question_words, segment_all
+from qhg.data.preparation import segment_all
 from qhg.errors import InputError
-from qhg.files import PathLike
+from qhg.text.article import Article
+from qhg.text.base import Language
 from qhg.text.languages import find_language
-from qhg.text.vocabulary import UNLABELLED_STYLE, Vocabulary, VocabularyCounter, style_key
+from qhg.text.styles import HasStyles, style_key
+from qhg.text.tokens import Token, detokenize
+from qhg.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from qhg.data.batches import Dataset
@@ -24,44 +29,84 @@ DEFAULT_BATCH_SIZE = 32
 _MOST_CHARACTERS = {"article": 1_000_000, "headline": 1000}
 
 
-def build_vocabulary(
-    articles: Any,
-    headlines: Any,
-    *,
-    style: Any = None,
-    vocabulary_size: int = DEFAULT_VOCABULARY_SIZE,
-    language: str = "zh",
-    question_words: PathLike | Sequence[str] | None = None,
-) -> Vocabulary:
-    """Counts the vocabulary of these pairs as `prepare` does, but drops none and writes no file.
-
-    Args:
-        articles, headlines: lists, arrays or pandas columns.
-        style: a label for all the pairs, or one for each.
-        language, question_words: see `prepare`.
-    """
-    text = find_language(language)
-    question_words = choose_question_words(question_words, text, vocabulary_size)
-    counter = VocabularyCounter(text)
-    for pair in _read_pairs(articles, headlines, style, UNLABELLED_STYLE, language):
-        counter.add(pair.sentences, pair.headline_words, pair.style, pair.article)
-    return counter.build(vocabulary_size, question_words, language)
-
-
-class Preprocessor:
-    """Cleans, segments and numbers text for a model. It is each model's `preprocessor`.
+class BasePreprocessor(HasStyles, abc.ABC):
+    """A model's `preprocessor`. A subclass says what its tokens are; id 0 is padding.
 
     `articles` and `headlines` are lists, arrays, pandas columns or string tensors. `style` is one
-    of the vocabulary's for all the pairs, or one for each; None is its default style.
+    of `styles` for all the pairs, or one for each; None is the default style.
 
-    Args:
-        max_words: how many of an article's words and markers are kept.
+    Attributes:
+        max_length: how many tokens of an article are read, which messages call `unit`.
+        start_id: what the decoder reads first.
+        end, unknown: two of `tokens`. A required token that is not among them is scored as unknown.
+        copies: the model has a pointer, and an encoded article has `article_copy_ids`.
+        open_vocabulary: the model can write any word of its article, so its headlines must pass
+            the whole fact check. Otherwise only their numbers must.
+        is_cased: tokens keep their letter case, so a headline needs none put back.
+        no_repeat_ngram: no run of this many tokens may occur twice in a headline.
+        framing_words: words that ask about an article, and so need no support in it.
+        vocabulary: word counts from a training corpus, which the ranker needs.
     """
 
-    def __init__(self, vocabulary: Vocabulary, max_words: int | None = None) -> None:
-        self.vocabulary = vocabulary
-        self.max_words = max_words
-        self._encoder = ExampleEncoder(vocabulary, max_words)
+    language: Language
+    max_length: int | None
+    unit = "tokens"
+    start_id: int
+    end: Token
+    unknown: Token
+    copies = False
+    open_vocabulary = True
+    is_cased = False
+    no_repeat_ngram = 2
+    vocabulary: Vocabulary | None = None
+
+    @property
+    @abc.abstractmethod
+    def tokens(self) -> Sequence[Token]:
+        """What the model can write, in the order of `decode_step`'s probabilities."""
+
+    @abc.abstractmethod
+    def token(self, text: str) -> Token:
+        """The token that is spelled so, whether or not the model knows it."""
+
+    @abc.abstractmethod
+    def tokenize(self, phrase: str) -> list[Token]:
+        """The tokens of a cleaned phrase."""
+
+    @abc.abstractmethod
+    def article_tokens(self, article: Article) -> list[Token]:
+        """The token at each position of the encoded `article`."""
+
+    @abc.abstractmethod
+    def encode_article(self, article: Article) -> Example:
+        """Arrays with no batch axis: `article` [tokens], `style` and whatever else the model reads.
+
+        The name of an array that runs along the article starts with `article`.
+        """
+
+    @abc.abstractmethod
+    def encode_pair(self, pair: Pair) -> Example:
+        """Those of the article, and `headline` [steps], whose last id is the end's."""
+
+    @abc.abstractmethod
+    def is_cut(self, article: Article) -> bool:
+        """Whether the article goes on past what the model reads."""
+
+    @functools.cached_property
+    def framing_words(self) -> frozenset[str]:
+        return frozenset(self.language.question_words())
+
+    def words(self, tokens: Sequence[Token]) -> list[str]:
+        """The words of a finished headline, spelled as an article's `sentences` are."""
+        return self.language.segment(detokenize(tokens))
+
+    def count_sentences(self, example: Example) -> int:
+        """Batches group articles by this, and then by length."""
+        return 1
+
+    def batch(self, examples: Sequence[Example]) -> Example:
+        """Pads with zeros on the right."""
+        return collate(examples)
 
     def __call__(
         self,
@@ -72,7 +117,7 @@ class Preprocessor:
         style: Any = None,
         fixed_shapes: bool = False,
     ) -> Example:
-        """Returns one batch in the order given: the arrays that `qhg.data.encoding` lists.
+        """Returns one batch in the order given, as a dict of arrays.
 
         It also works as the function of a batched dataset's `map`.
         """
@@ -81,7 +126,7 @@ class Preprocessor:
 
             in_graph = tf.autograph.experimental.do_not_convert(self._in_graph)
             return in_graph(articles, headlines, sample_weight, style, fixed_shapes)
-        return self.batch(self.pairs(articles, headlines, style), sample_weight, fixed_shapes)
+        return self.batch_pairs(self.pairs(articles, headlines, style), sample_weight, fixed_shapes)
 
     def dataset(
         self,
@@ -102,13 +147,15 @@ class Preprocessor:
             seed: by default it follows from `keras.utils.set_random_seed`.
             fixed_shapes: pads batches to a few shapes, as `compile(jit_compile=True)` needs.
         """
-        from qhg.data.batches import Batches  # Imports Keras, which a vocabulary does not need.
+        from qhg.data.batches import Batches, Examples  # Imports Keras, which takes seconds.
 
         pairs = self.pairs(articles, headlines, style)
         if sample_weight is not None:
             sample_weight = text_columns.weights(sample_weight, len(pairs))
+        encoded = list(map(self.encode_pair, pairs))
+        examples = Examples(encoded, list(map(self.count_sentences, encoded)))
         batches = Batches(
-            pairs, self._encoder, batch_size, fixed_shapes=fixed_shapes, sample_weight=sample_weight
+            examples, self, batch_size, fixed_shapes=fixed_shapes, sample_weight=sample_weight
         )
         if not shuffle:
             return batches.in_order()
@@ -116,24 +163,24 @@ class Preprocessor:
 
     def pairs(self, articles: Any, headlines: Any, style: Any = None) -> list[Pair]:
         """The words that the model reads: each pair's `sentences` and `headline_words`."""
-        vocabulary = self.vocabulary
-        pairs = _read_pairs(
-            articles, headlines, style, vocabulary.default_style, vocabulary.language
-        )
+        pairs = read_pairs(articles, headlines, style, self.default_style, self.language.code)
         for name in dict.fromkeys(pair.style for pair in pairs):
-            vocabulary.style_id(name)  # Refuses one that it lacks.
+            self.style_id(name)  # Refuses one that it lacks.
         return pairs
 
-    def batch(
+    def batch_pairs(
         self, pairs: Sequence[Pair], sample_weight: Any = None, fixed_shapes: bool = False
     ) -> Example:
         """Numbers and pads what `pairs` returned."""
         from qhg.data import batches
 
-        batch = self._encoder.batch([self._encoder.pair(pair) for pair in pairs])
+        examples = list(map(self.encode_pair, pairs))
+        batch = self.batch(examples)
         if sample_weight is not None:
             batch["sample_weight"] = text_columns.weights(sample_weight, len(pairs))
-        return batches.rounded_up(batch) if batches.are_fixed(fixed_shapes) else batch
+        if batches.are_fixed(fixed_shapes):
+            return batches.rounded_up(batch, max(map(self.count_sentences, examples)))
+        return batch
 
     def _in_graph(
         self, articles: Any, headlines: Any, sample_weight: Any, style: Any, fixed_shapes: bool
@@ -144,8 +191,8 @@ class Preprocessor:
             articles=articles, headlines=headlines, sample_weight=sample_weight, style=style
         )
         tensors = {name: value for name, value in given.items() if tf.is_tensor(value)}
-        pair = Pair("", "", self.vocabulary.default_style, [["a"]], ["a"])
-        like = self.batch([pair], None if sample_weight is None else [1], fixed_shapes)
+        pair = Pair("a", "a", self.default_style, [["a"]], ["a"])
+        like = self.batch_pairs([pair], None if sample_weight is None else [1], fixed_shapes)
 
         def encode(*values: np.ndarray) -> list[np.ndarray]:
             batch = self(
@@ -165,7 +212,7 @@ def _is_symbolic(value: Any) -> bool:
     return hasattr(value, "graph")  # An eager tensor has none.
 
 
-def _read_pairs(
+def read_pairs(
     articles: Any, headlines: Any, style: Any, default_style: str, language: str
 ) -> list[Pair]:
     if headlines is None:

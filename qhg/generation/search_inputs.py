@@ -1,0 +1,100 @@
+"""Which searches run for a request, and their settings as arrays."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from qhg.data.traits import Traits
+from qhg.generation.configs import SearchConfig, search_configs
+from qhg.generation.controls import MAX_CHARACTERS
+from qhg.generation.request import Request
+from qhg.ops.common import Tensor
+
+# A search's later hypotheses mostly repeat its first, and the critic takes long over each.
+_RANKED_OF_A_SEARCH = 2
+_OPENINGS = 8
+# Some draws repeat others, or fail the fact check.
+_DRAWS_FOR_A_CANDIDATE = 4
+
+
+class Searches(NamedTuple):
+    """What runs for an article: a search for each config, whose best `keep` hypotheses count."""
+
+    configs: tuple[SearchConfig, ...]
+    beams: int
+    keep: int
+    length_penalty: float
+    temperature: float = 0.0
+    top_p: float = 1.0
+
+    @classmethod
+    def of(cls, model: Any, request: Request, count: int = 1, wider: bool = False) -> Self:
+        """`wider` is the second try, for a request that is short of its `count` candidates."""
+        controls = request.controls
+        beams, penalty = controls.beam_size, controls.length_penalty
+        configs = search_configs(model, request.style)
+        if wider:
+            varies = controls.rerank or request.preprocessor.open_vocabulary
+            openings = range(_OPENINGS if varies else 1)
+            # Different tokens can spell one text, so n texts need more than n hypotheses.
+            beams = max(2 * beams, 4 * count // len(openings))
+            keep = 1 + 2 * count // len(openings) if varies else beams
+            varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
+            return cls(varied, beams, keep, penalty)
+        if temperature := controls.sampling_temperature:
+            draws = (configs[0],) * _DRAWS_FOR_A_CANDIDATE * count
+            return cls(draws, 1, 1, penalty, temperature, controls.top_p)
+        if controls.rerank:
+            return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, penalty)
+        return cls((configs[0],), beams, beams, penalty)
+
+    def traits(self, request: Request) -> list[Traits]:
+        limits = request.min_characters, request.max_characters
+        return [config.traits(request.style, *limits) for config in self.configs]
+
+
+class SearchInputs(NamedTuple):
+    """How to search a batch.
+
+    Attributes:
+        asks_question, min_characters, max_characters: [batch].
+        traits: what each search aims for [batch, searches, traits].
+        openings: [searches]. Search n > 0 starts with the n-th likeliest token after the best one.
+        temperature, top_p, uniforms: see `draw`; the last is [batch, searches, steps]. A
+            temperature of 0 draws nothing.
+    """
+
+    asks_question: Tensor
+    min_characters: Tensor
+    max_characters: Tensor
+    traits: Tensor
+    uniforms: Tensor
+    openings: Tensor
+    beams: Tensor
+    length_penalty: Tensor
+    temperature: Tensor
+    top_p: Tensor
+
+    @classmethod
+    def of(cls, requests: Sequence[Request], searches: Searches) -> Self:
+        draws = len(searches.configs) * bool(searches.temperature)
+        return cls(
+            asks_question=np.array([each.style.asks_question for each in requests]),
+            min_characters=np.array([each.min_characters for each in requests], np.int32),
+            max_characters=np.array([each.max_characters for each in requests], np.int32),
+            traits=np.array([list(map(Traits.scaled, searches.traits(each))) for each in requests]),
+            uniforms=np.array([_uniforms(each, draws) for each in requests]),
+            openings=np.array([each.opening for each in searches.configs], np.int32),
+            beams=np.array(searches.beams, np.int32),
+            length_penalty=np.array(searches.length_penalty, np.float32),
+            temperature=np.array(searches.temperature, np.float32),
+            top_p=np.array(searches.top_p, np.float32),
+        )
+
+
+def _uniforms(request: Request, draws: int) -> np.ndarray:
+    seed, text = request.controls.seed, request.support.text.encode(errors="ignore")
+    random = np.random.default_rng(None if seed is None else [int(seed), zlib.crc32(text)])
+    return random.random((draws, MAX_CHARACTERS + 1), np.float32)
