@@ -61,7 +61,8 @@ class SubwordModel(qhg.HeadlineModel):
         means = ops.cumsum(keys, axis=1) / ops.cast(steps[:, None] + 1, "float32")
         every = self.predict_next(keys, means, self.summarise(batch["article"]))
         own = ops.sum(every * ops.one_hot(batch["headline"], len(PIECES)), axis=-1)
-        return {"log_likelihood": ops.log(own)}
+        scores = ops.einsum("bsd,bpd->bsp", keys, self.embedding(batch["article"]))
+        return {"log_likelihood": ops.log(own), "token_attention": ops.softmax(scores)}
 
     def encode(self, batch, traits):
         empty = ops.zeros((*ops.shape(traits)[:2], 0, self.WIDTH))
@@ -109,6 +110,7 @@ def test_each_hypothesis_keeps_its_own_cache_as_articles_finish(subword_model):
     [
         ({"prefix": "How — or when"}, r"How — or when.*\?"),
         ({"must_include": ["3 night lines", "Oslo"]}, r".*Oslo.*3 night lines.*\?"),
+        ({"prefix": "Is “night” ok"}, r"Is “night” ok.*\?"),
         ({"must_exclude": ["METRO"]}, r"(?!.*metro).*\?"),
         ({"max_characters": 12}, r".{1,11}\?"),
         ({"min_characters": 45}, r".{44,}\?"),
@@ -124,6 +126,16 @@ def test_a_subword_models_headlines_pass_the_whole_fact_check(subword_model):
     checker = FactChecker(denied.lower(), subword_model.preprocessor.language)
     assert checker.faults(HEADLINES[0])
     assert not any(checker.faults(each.text) for each in subword_model.candidates(denied))
+
+
+def test_a_subword_model_is_explained_by_words_and_sentences(subword_model):
+    article = f"Fines end. {ARTICLES[0]} More follows. And more."
+    explanation = subword_model.explain(article, "Why will Oslo's metro close?")
+    assert [each.word for each in explanation.words] == "why will Oslo 's metro close ?".split()
+    assert [each.word for each in explanation.words if each.unsupported] == ["close"]
+    assert explanation.is_cut and explanation.sentences[1][:3] == ["the", "Oslo", "metro"]
+    np.testing.assert_allclose(explanation.attention @ [1, 1, 1], np.ones(7), rtol=1e-5)
+    assert "Oslo" in explanation.html()
 
 
 def test_a_subword_model_exports(subword_model, tmp_path):

@@ -24,14 +24,11 @@ Sentences = Sequence[Sequence[str]]
 
 def rank_sentences(sentences: Sentences, language: Language) -> dict[str, np.ndarray]:
     """Each method's rank of every sentence, from 1. Of two that tie, the earlier comes first."""
-    return {name: ranks_of(scores) for name, scores in score_sentences(sentences, language).items()}
-
-
-def score_sentences(sentences: Sentences, language: Language) -> dict[str, np.ndarray]:
     content = [
         [word * (language.word_class(word) in CONTENT) for word in words] for words in sentences
     ]
-    return {"Luhn": luhn(content), "TextRank": textrank(content), "LexRank": lexrank(content)}
+    methods = {"Luhn": luhn, "TextRank": textrank, "LexRank": lexrank}
+    return {name: ranks_of(method(content)) for name, method in methods.items()}
 
 
 def ranks_of(scores: np.ndarray) -> np.ndarray:

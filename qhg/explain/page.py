@@ -7,7 +7,7 @@ from html import escape
 from importlib import resources
 
 from qhg.explain import theme
-from qhg.explain.explanation import Explanation, Place, WordOrigin
+from qhg.explain.attribution import Attribution, Place, WordOrigin
 from qhg.explain.extractive import TOP
 from qhg.text.vocabulary import SIDES
 
@@ -15,7 +15,7 @@ _BAR_PIXELS = 70
 _CONTEXT_WORDS = 4
 
 
-def whole_page(explanation: Explanation) -> str:
+def whole_page(explanation: Attribution) -> str:
     return (
         f'<!doctype html>\n<html lang="{explanation.language.code}">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -23,7 +23,7 @@ def whole_page(explanation: Explanation) -> str:
     )
 
 
-def fragment(explanation: Explanation) -> str:
+def fragment(explanation: Attribution) -> str:
     words = explanation.words
     sides = [side for side in theme.SIDE_COLOURS if any(origin.side == side for origin in words)]
     legend = [_coloured(f"■ {theme.SIDE_MEANINGS[side]}", side) for side in sides]
@@ -52,7 +52,7 @@ word, and ● marks the sentence that the word was copied from.{cut}</p>
     )
 
 
-def _sentence_table(explanation: Explanation) -> str:
+def _sentence_table(explanation: Attribution) -> str:
     heads = "".join(
         f'<th class="word">{_headline_word(origin)}</th>' for origin in explanation.words
     )
@@ -83,7 +83,7 @@ def _sentence_table(explanation: Explanation) -> str:
     return _table(f"<th></th><th>Sentence</th><th>β</th>{methods}{heads}", rows)
 
 
-def _word_table(explanation: Explanation) -> str:
+def _word_table(explanation: Attribution) -> str:
     rows = []
     for origin in explanation.words:
         gates = [f"{origin.gate[side]:.0%}" for side in SIDES]
@@ -93,7 +93,7 @@ def _word_table(explanation: Explanation) -> str:
     return _table("".join(f"<th>{head}</th>" for head in heads), rows)
 
 
-def _source(explanation: Explanation, place: Place | None) -> str:
+def _source(explanation: Attribution, place: Place | None) -> str:
     if place is None:
         return ""
     first = max(place.word - _CONTEXT_WORDS, 0)
@@ -122,7 +122,7 @@ def _coloured(markup: str, side: str) -> str:
     return f'<span style="color: {theme.SIDE_COLOURS[side]}">{markup}</span>'
 
 
-def _spaced(explanation: Explanation, words: Sequence[str], markups: Iterable[str]) -> str:
+def _spaced(explanation: Attribution, words: Sequence[str], markups: Iterable[str]) -> str:
     needs_space = explanation.language.needs_space
     return "".join(
         " " * (index > 0 and needs_space(words[index - 1], words[index])) + markup

@@ -1,6 +1,7 @@
 """An explanation as a Matplotlib figure."""
 
 import textwrap
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from qhg.explain import theme
-from qhg.explain.explanation import Explanation
+from qhg.explain.attribution import Attribution
 from qhg.explain.extractive import TOP
 
 _MOST_SENTENCES = 30
-_LINE_CHARACTERS = {"zh": 34, "en": 72}
+_LINE_CHARACTERS, _WIDE_LINE_CHARACTERS = 72, 34
 _LINES = 3
 _ROW_INCHES = 0.55
 _WORD_INCHES = 0.32
@@ -22,7 +23,7 @@ _BAR_INCHES = 1.3
 _RANK_INCHES = 0.9
 
 
-def draw(explanation: Explanation) -> Figure:
+def draw(explanation: Attribution) -> Figure:
     """Of a long article, only the sentences of highest β are drawn."""
     shown = np.sort(np.argsort(-explanation.importance, kind="stable")[:_MOST_SENTENCES])
     heat_inches = max(_WORD_INCHES * len(explanation.words), 2)
@@ -43,12 +44,13 @@ def draw(explanation: Explanation) -> Figure:
     return figure
 
 
-def _draw_sentences(axes: Axes, explanation: Explanation, shown: np.ndarray) -> None:
+def _draw_sentences(axes: Axes, explanation: Attribution, shown: np.ndarray) -> None:
     axes.set_axis_off()
     language = explanation.language
     for row, index in enumerate(shown):
         sentence = language.join(explanation.sentences[index])
-        lines = textwrap.wrap(sentence, _LINE_CHARACTERS[language.code])
+        is_wide = any(unicodedata.east_asian_width(each) == "W" for each in sentence)
+        lines = textwrap.wrap(sentence, _WIDE_LINE_CHARACTERS if is_wide else _LINE_CHARACTERS)
         text = "\n".join(lines[:_LINES]) + "…" * (len(lines) > _LINES)
         axes.text(0.03, row, str(index + 1), ha="right", va="center", color="gray", **theme.font(9))
         axes.text(0.05, row, theme.drawable(text), va="center", linespacing=1.1, **theme.font(9))
@@ -75,14 +77,14 @@ def _draw_ranks(axes: Axes, ranks: dict[str, np.ndarray], shown: np.ndarray) -> 
     axes.spines[:].set_visible(False)
 
 
-def _draw_attention(axes: Axes, explanation: Explanation, shown: np.ndarray) -> None:
+def _draw_attention(axes: Axes, explanation: Attribution, shown: np.ndarray) -> None:
     weights, words = explanation.attention.T[shown], explanation.words
     image = axes.imshow(weights, cmap="YlOrBr", vmin=0, vmax=1, aspect="auto", alpha=0.85)
     axes.figure.colorbar(image, ax=axes, fraction=0.04, pad=0.02)
     axes.set_xlabel("decoder's attention", fontsize=9)
     axes.xaxis.tick_top()
     axes.set_xticks(range(len(words)))
-    # Chinese stands upright in a column; Latin letters and digits turn on their side.
+    # Wide characters stand upright in a column; Latin letters and digits turn on their side.
     upright = [not any(map(str.isascii, origin.word)) for origin in words]
     texts = ["\n".join(o.word) if up else o.word for o, up in zip(words, upright, strict=True)]
     labels = axes.set_xticklabels([theme.drawable(text) for text in texts], **theme.font(10))

@@ -22,7 +22,8 @@ class HeadlineModel(WritesHeadlines, TakesRawText, Replicable):
 
     With those it has `fit` on raw text, `score`, and `generate` under every control. `call` takes
     the preprocessor's batch, and returns a dict with the `log_likelihood` [batch, steps] of each
-    token of `headline`. The loss is built in, so `compile` needs only an optimizer.
+    token of `headline`. The loss is built in, so `compile` needs only an optimizer. For `explain`,
+    `call` also returns `token_attention` [batch, steps, positions] over the article.
 
     Attributes:
         max_hypotheses: the most that are decoded together, which bounds the search's memory.

@@ -141,16 +141,18 @@ class WritesHeadlines:
     def explanation_of(self, article: Article, candidate: Candidate) -> Explanation:
         """Reads `candidate` back through the model, as the search that wrote it saw it."""
         preprocessor = self.preprocessor
-        style = preprocessor.style(article.style).name
-        pair = Pair(article.text, candidate.text, style, article.sentences, candidate.words)
+        request = Request(article, Controls(rerank=False), preprocessor)
+        pair = Pair(
+            article.text, candidate.text, request.style.name, article.sentences, candidate.words
+        )
         aimed = {"aimed_traits": candidate.traits.scaled()}
         batch = preprocessor.batch([preprocessor.encode_pair(pair) | aimed])
         outputs = {name: values[0] for name, values in cast(Any, self)._infer(batch).items()}
-        if "importance" not in outputs:
+        if not outputs.keys() & {"importance", "token_attention"}:
             raise InputError(
                 f"{type(self).__name__} weighs no sentences, so it has nothing to show."
             )
-        return Explanation.of(article, candidate, outputs, preprocessor)
+        return Explanation.of(request, pair, candidate, outputs)
 
     @functools.cached_property
     def generator(self) -> "Generator":

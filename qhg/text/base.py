@@ -37,7 +37,6 @@ class Language:
     name: str
     segmenter: str
     question_mark: str
-    comma: str
     full_stop: str
     clean: Callable[[str], str]
     clean_phrase: Callable[[str], str]

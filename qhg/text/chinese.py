@@ -41,7 +41,6 @@ CHINESE = Language(
     name="Chinese",
     segmenter=segmentation.SEGMENTER,
     question_mark=QUESTION_MARK,
-    comma="，",
     full_stop="。",
     clean=cleaning.clean,
     clean_phrase=cleaning.clean_phrase,

@@ -46,7 +46,7 @@ _OPENING_QUOTE = re.compile(r'(?:^|(?<=[\s(\[—]))"(?=\S)')
 _NARROW = str.maketrans("，：；！？", ",:;!?")
 _STOPS = frozenset(".!?")
 _CLOSERS = frozenset(BRACKETS.values())
-HUGGING = _CLOSERS | {*".,;:!?%'…", "'s", "'S", "..."}
+_HUGGING = _CLOSERS | {*".,;:!?%'…", "'s", "'S", "..."}
 _LEAST_LATIN_SHARE = 0.5
 # The Penn Treebank's tokens, which the CNN/Daily Mail corpus is given in.
 _TREEBANK = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "`` ": "“", " ''": "”"}
@@ -151,7 +151,7 @@ def _ends(words: Sequence[str], spaced: Sequence[bool], at: int, has_case: bool)
     """Whether a sentence ends before `words[at]`. `spaced` marks the words after a space."""
     stop = at - 1 if words[at - 1] not in _CLOSERS or at < 2 else at - 2
     last, before = words[stop], words[stop - 1] if stop else ""
-    if last[-1] not in _STOPS or words[at] in HUGGING:
+    if last[-1] not in _STOPS or words[at] in _HUGGING:
         return False
     is_mark = words[at] in BRACKETS or words[at] in ("–", "—", "--")
     following = words[at + 1] if is_mark and at + 1 < len(words) else words[at]
@@ -186,7 +186,7 @@ def _is_abbreviation(word: str, stop: str) -> bool:
 
 
 def needs_space(left: str, right: str) -> bool:
-    return left not in BRACKETS and right not in HUGGING
+    return left not in BRACKETS and right not in _HUGGING
 
 
 def word_class(word: str) -> WordClass:
@@ -250,7 +250,6 @@ ENGLISH = Language(
     name="English",
     segmenter="qhg-english-1",
     question_mark="?",
-    comma=",",
     full_stop=".",
     clean=clean,
     clean_phrase=clean_phrase,
@@ -261,7 +260,7 @@ ENGLISH = Language(
     needs_space=needs_space,
     word_class=word_class,
     question_words=tuple,  # Section 5.7 has no gate.
-    listed_words=lambda: FUNCTION_WORDS | HUGGING,
+    listed_words=lambda: FUNCTION_WORDS | _HUGGING,
     speller=_speller,
     repetition=re.compile(r"\b([^\W\d_]{2,}(?: \w+)*) \1\b"),
     unsegmented=r"[a-z][,;?!](?:\s|$)",

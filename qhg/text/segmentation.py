@@ -26,8 +26,8 @@ _WHOLE_WORD = re.compile(
 _LONGEST_RUN = 2000
 _NAME_DOTS = "·•・"
 _HAN_WORD = re.compile(f"[{HAN}]+")
-ENDS_LATIN = re.compile(rf"[{_LETTER}0-9%+]$")
-STARTS_LATIN = re.compile(rf"-?[{_LETTER}0-9]")
+_ENDS_LATIN = re.compile(rf"[{_LETTER}0-9%+]$")
+_STARTS_LATIN = re.compile(rf"-?[{_LETTER}0-9]")
 # Characters that spell foreign names by sound; jieba often cuts such a name in the middle.
 TRANSLITERATING = frozenset(
     "阿埃艾爱安昂奥巴拜班保鲍贝本比彼宾波伯博布查达戴丹道德登迪蒂丁杜顿多厄恩尔法菲费芬弗夫福盖冈戈格根古"
@@ -116,7 +116,7 @@ def _continues_name(before: list[str], word: str) -> bool:
 
 def needs_space(left: str, right: str) -> bool:
     """Latin words that touch are one token, so two in a row had a space between them."""
-    return bool(ENDS_LATIN.search(left) and STARTS_LATIN.match(right))
+    return bool(_ENDS_LATIN.search(left) and _STARTS_LATIN.match(right))
 
 
 def join_words(words: Sequence[str], spaced: Callable[[str, str], bool] = needs_space) -> str:

@@ -100,6 +100,10 @@ class BasePreprocessor(HasStyles, abc.ABC):
         """The words of a finished headline, spelled as an article's `sentences` are."""
         return self.language.segment(detokenize(tokens))
 
+    def headline_tokens(self, pair: Pair) -> list[Token]:
+        """The token at each step of the encoded `headline`, before its end."""
+        return self.tokenize(pair.headline)
+
     def count_sentences(self, example: Example) -> int:
         """Batches group articles by this, and then by length."""
         return 1

@@ -72,6 +72,10 @@ class SubwordPreprocessor(BasePreprocessor):
     def article_tokens(self, article: Article) -> list[Token]:
         return [*self._read(self._text(article))[: self.max_length - 1], self.end]
 
+    def headline_tokens(self, pair: Pair) -> list[Token]:
+        convert = self.language.find_converter(pair.article) or str
+        return self._tokens(convert(self.language.clean_headline(pair.headline)))
+
     def is_cut(self, article: Article) -> bool:
         return len(self._read(self._text(article))) >= self.max_length
 
@@ -79,11 +83,9 @@ class SubwordPreprocessor(BasePreprocessor):
         return self._encode(article, {})
 
     def encode_pair(self, pair: Pair) -> Example:
-        language = self.language
-        style = self.find_style(pair.style)
-        article = Article(pair.sentences, style, language.clean(pair.article), language)
-        headline = self._tokens(article.converted(language.clean_headline(pair.headline)))
-        return self._encode(article, {"headline": [*headline, self.end]})
+        text, style = self.language.clean(pair.article), self.find_style(pair.style)
+        article = Article(pair.sentences, style, text, self.language)
+        return self._encode(article, {"headline": [*self.headline_tokens(pair), self.end]})
 
     def _encode(self, article: Article, others: dict[str, list[Token]]) -> Example:
         read = self.article_tokens(article)

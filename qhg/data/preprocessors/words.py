@@ -115,6 +115,9 @@ class Preprocessor(BasePreprocessor):
     def article_tokens(self, article: Article) -> list[Token]:
         return list(map(self._token, marked_words(article.sentences)[: self.max_length]))
 
+    def headline_tokens(self, pair: Pair) -> list[Token]:
+        return list(map(self._token, pair.headline_words))
+
     def encode_article(self, article: Article) -> Example:
         return self._encoder.article(article.sentences, article.style)
 
