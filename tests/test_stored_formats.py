@@ -1,8 +1,8 @@
 """What users stored with a release must open in every later one.
 
-`stored/` holds a tiny corpus and a stopped run for each model format that was released, and v2 a
-rating study with simulated ratings. Never make them again: a change of format adds a folder, and a
-migration for the old ones.
+`stored/` has a folder for each model format. v1 and v2 hold a tiny corpus and a stopped run, and v2
+a rating study with simulated ratings. v3 and v4 hold only a model, since nothing else changed.
+Never make them again: a change of format adds a folder, and a migration for the old ones.
 """
 
 import json
@@ -19,7 +19,7 @@ from qhg.models import storage
 from qhg.training.checkpoint import read_progress
 
 STORED = Path(__file__).with_name("stored")
-VERSIONS = sorted(STORED.iterdir())
+VERSIONS = sorted(run.parent for run in STORED.glob("*/run"))
 
 
 @pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
@@ -37,6 +37,15 @@ def test_the_corpus_and_the_model_open_and_give_the_stored_perplexity(stored, pa
     perplexity = model.evaluate(corpus.dataset("dev"), verbose=0, return_dict=True)["perplexity"]
     (recorded,) = json.loads((stored / "run" / "history.json").read_text())
     assert perplexity == pytest.approx(recorded["dev_perplexity"], rel=1e-3)
+
+
+@pytest.mark.parametrize("file", sorted(STORED.glob("*/model.keras")), ids=lambda p: p.parent.name)
+def test_the_model_gives_the_stored_log_likelihoods(file, pairs):
+    model = keras.saving.load_model(file, safe_mode=True)
+    text = ([pair[part] for pair in pairs[:4]] for part in ("article", "headline"))
+    found = np.sum(model(model.preprocessor(*text))["log_likelihood"], axis=1)
+    recorded = json.loads(file.with_name("log_likelihoods.json").read_text())
+    np.testing.assert_allclose(found, recorded, rtol=1e-5)
 
 
 def test_weights_load_by_themselves_and_are_saved_again_unchanged(stored, tmp_path):
