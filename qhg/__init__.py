@@ -77,7 +77,9 @@ _HOMES = {
 }
 _SAVED_CLASSES = {
     "ABS": "qhg.baselines",
+    "CopyingDecoder": "qhg.models.copying.decoder",
     "DASeq2Seq": _HOMES["DASeq2Seq"],
+    "PaperDASeq2Seq": "qhg.models.daseq2seq",
     "Distraction": "qhg.baselines",
     "FlatSeq2Seq": "qhg.baselines",
     "FusedAdam": "qhg.ops.keras_internals",

@@ -1,7 +1,10 @@
 """A model from outside the package gets `fit`, `score`, every control and export."""
 
+import inspect
+import json
 import re
 import string
+from pathlib import Path
 from typing import NamedTuple
 
 import keras
@@ -145,54 +148,70 @@ def test_a_subword_model_exports(subword_model, tmp_path):
     assert [text.decode() for text in found.numpy()] == HEADLINES
 
 
-@keras.saving.register_keras_serializable("tests")
-class GlobalModel(qhg.WordModel):
-    """The paper's layers, put together by a user."""
+@keras.saving.register_keras_serializable("example")
+class TwoAttentions(qhg.WordModel):
+    """Starts the decoder from the mean of the global and the distributed article vector."""
 
     def __init__(self, vocabulary, **settings):
         super().__init__(vocabulary, **settings)
         vectors, width = (None, None, self.embedding_dim), 2 * self.hidden_dim
-        questions = vocabulary.question_size
+        questions, words = vocabulary.question_size, len(self.output_words)
         self.encoder = qhg.layers.HierarchicalEncoder(self.hidden_dim)
-        self.attention = qhg.layers.GlobalSelfAttention()
-        self.decoder = qhg.layers.VocabularyGateDecoder(
-            questions, len(self.output_words) - questions
-        )
+        self.global_attention = qhg.layers.GlobalSelfAttention()
+        self.distributed_attention = qhg.layers.DistributedSelfAttention()
+        self.decoder = qhg.layers.VocabularyGateDecoder(questions, words - questions)
+        # Keras loads weights only into layers that are built.
         self.encoder.build(vectors)
-        self.attention.build((None, None, width))
+        self.global_attention.build((None, None, width))
+        self.distributed_attention.build((None, None, width))
         self.decoder.build(vectors, (None, width))
 
-    def summarise(self, word_ids, vectors):
-        encoded = self.encoder(vectors, word_ids)
-        parts = (encoded[name] for name in ("sentence_states", "summary", "sentence_mask"))
-        return encoded, self.attention(*parts)[0]
+    def summarise(self, word_ids, training=False):
+        encoded = self.encoder(*self.embed([word_ids], training), word_ids)
+        states, mask = encoded["sentence_states"], encoded["sentence_mask"]
+        first, _ = self.global_attention(states, encoded["summary"], mask)
+        second, _ = self.distributed_attention(states, mask)
+        return encoded, (first + second) / 2
 
     def call(self, inputs, training=False):
         batch, previous_ids = self.read_batch(inputs)
-        article, previous = self.embed([batch["article"], previous_ids], training)
-        encoded, summary = self.summarise(batch["article"], article)
+        encoded, summary = self.summarise(batch["article"], training)
+        (previous,) = self.embed([previous_ids], training)
         return self.decoder(previous, self.target_ids(batch), summary, encoded, training=training)
 
+    def auxiliary_loss(self, batch, outputs, weights):
+        return keras.ops.sum(qhg.layers.gate_losses(outputs) * weights)
+
     def encode(self, batch, traits):
-        encoded, summary = self.summarise(batch["article"], *self.embed([batch["article"]]))
-        return encoded, self.decoder.start(summary, beams=ops.shape(traits)[1])
+        encoded, summary = self.summarise(batch["article"])
+        return encoded, self.decoder.start(summary, beams=keras.ops.shape(traits)[1])
 
     def decode_step(self, memory, state, token_ids, copy_ids):
         probabilities, state = self.decoder.step(state, *self.embed([token_ids]), memory)
         return probabilities, None, state
 
 
+def test_the_training_notebook_shows_that_model_in_under_80_lines():
+    source = inspect.getsource(TwoAttentions).strip()
+    notebook = Path(__file__).parent.parent / "notebooks" / "2_training.ipynb"
+    cells = json.loads(notebook.read_text("utf-8"))["cells"]
+    assert source in ["".join(cell["source"]) for cell in cells]
+    assert len(source.splitlines()) < 80
+
+
 def test_a_model_of_the_papers_layers_fits_saves_and_generates(corpus, pairs, tmp_path):
     articles, headlines = ([pair[key] for pair in pairs[:2]] for key in ("article", "headline"))
-    model = GlobalModel(corpus.vocabulary, embedding_dim=4, hidden_dim=4)
+    sizes = {"embedding_dim": 4, "hidden_dim": 4}
+    model = TwoAttentions(corpus.vocabulary, dropout=0, label_smoothing=0.1, **sizes)
     model.compile("adam", run_eagerly=True)  # Two steps take less time than tracing one.
-    losses = model.fit(articles, headlines, epochs=2, verbose=0).history["loss"]
-    assert np.isfinite(losses).all()
+    history = model.fit(articles, headlines, epochs=2, verbose=0).history
+    assert history["word_loss"][1] < history["loss"][1] - 0.1 < history["loss"][0] - 0.1
     model.save(tmp_path / "own.keras")
     loaded = qhg.load(tmp_path / "own.keras")
     for ours, theirs in zip(model.get_weights(), loaded.get_weights(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
     controls = {"prefix": "为何", "must_include": articles[0][:2], "must_exclude": "吗"}
-    for more in ({}, {"temperature": 1.0, "seed": 0}, {"rerank": True}):
+    sampling = {"temperature": 1.0, "top_p": 0.9, "seed": 0}
+    for more in ({"beam_size": 2, "length_penalty": 0.5}, sampling, {"rerank": True}):
         text = loaded.generate(articles[0], min_characters=8, max_characters=12, **controls, **more)
         assert re.fullmatch(f"为何[^吗]*{articles[0][:2]}[^吗]*？", text) and 8 <= len(text) <= 12

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from qhg.ops.common import Tensor, add_matrix
+from qhg.ops.common import Shape, Tensor, add_matrix
 
 
 class WordEmbedding(keras.Layer):
@@ -14,7 +14,7 @@ class WordEmbedding(keras.Layer):
 
     def __init__(self, vocabulary_size: int, embedding_dim: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.output_shape = (None, None, embedding_dim)
+        self.output_shape: Shape = (None, None, embedding_dim)
         self.table = add_matrix(self, "table", vocabulary_size, embedding_dim)
         self.build((None, None))
 

@@ -158,4 +158,5 @@ class DistributedSelfAttention(keras.Layer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         """In a layer saved before it had a `scaling`, `scaled` meant "sqrt"."""
-        return cls(**{"scaling": "sqrt" if config.get("scaled") else "none"} | config)
+        config = {"scaling": "sqrt" if config.get("scaled") else "none", **config}
+        return cls(**config)

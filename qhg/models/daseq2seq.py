@@ -77,7 +77,8 @@ class PaperDASeq2Seq(WordModel):
         self.gate_loss = gate_loss
         self.cell = cell
         self.supports_jit = cell == "paper"
-        self._complete()
+        self._create_layers()
+        self.build()
 
     def _create_layers(
         self, feature_dim: int = 0, decoder: type[VocabularyGateDecoder] = VocabularyGateDecoder
@@ -147,9 +148,6 @@ class PaperDASeq2Seq(WordModel):
             entropies = loss.normalized_entropy(outputs["importance"], outputs["sentence_mask"])
             self.beta_entropy_metric.update_state(*entropies)
         return ops.sum(losses * weights)
-
-    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
-        return loss.gated_margins(self.decoder, outputs, targets)
 
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Any]:
         encoded, initial_state, _ = self._encode(batch, self.embedding([batch["article"]])[0])

@@ -11,9 +11,10 @@ from qhg.data.encoding import check_vocabulary
 from qhg.data.preprocessors.words import Preprocessor
 from qhg.errors import InputError
 from qhg.files import check_format_version
-from qhg.layers.decoder import NO_WORD
+from qhg.layers.decoder import NO_WORD, VocabularyGateDecoder
 from qhg.layers.embedding import WordEmbedding
 from qhg.models.base import HeadlineModel
+from qhg.models.loss import gated_margins
 from qhg.models.output_words import OutputWords
 from qhg.ops.common import Tensor, shift_right
 from qhg.text.vocabulary import EOD_ID, PAD_ID, UNK_ID, Vocabulary
@@ -90,15 +91,6 @@ class WordModel(HeadlineModel):
         output_ids = self.output_words.word_ids.tolist()
         return Preprocessor(self.vocabulary, self.max_words, output_ids, self.copy)
 
-    def _complete(self) -> None:
-        """No size depends on the input, so our own models build all their layers at once."""
-        self._create_layers()
-        self.build()
-
-    def _create_layers(self) -> None:
-        """Creates and builds every layer but the embedding."""
-        raise NotImplementedError
-
     def build(self, input_shape: Any = None) -> None:
         self.built = True
 
@@ -136,8 +128,11 @@ class WordModel(HeadlineModel):
         )
 
     def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
-        """What label smoothing needs; see `loss.margins`."""
-        raise NotImplementedError
+        """What label smoothing needs. A model with another output layer overrides this."""
+        for layer in self.layers:
+            if isinstance(layer, VocabularyGateDecoder):
+                return gated_margins(layer, outputs, targets)
+        raise InputError("label_smoothing needs a model with a VocabularyGateDecoder.")
 
     def get_config(self) -> dict[str, Any]:
         return {

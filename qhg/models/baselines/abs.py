@@ -38,9 +38,6 @@ class ABS(WordModel):
         super().__init__(vocabulary, **settings)
         self.window = window
         self.smoothing = smoothing
-        self._complete()
-
-    def _create_layers(self) -> None:
         dim, hidden, policy = self.embedding_dim, 2 * self.hidden_dim, self.dtype_policy
         # E and G side by side.
         self.context = WordEmbedding(len(self.vocabulary), 2 * dim, dtype=policy, name="context")
@@ -54,6 +51,7 @@ class ABS(WordModel):
         self.words = WordSoftmax(
             hidden + dim, len(self.output_words), self.sampled_words, dtype=policy, name="words"
         )
+        self.build()
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous = self.read_batch(inputs)

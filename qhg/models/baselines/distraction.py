@@ -42,9 +42,6 @@ class Distraction(WordModel):
     ) -> None:
         super().__init__(vocabulary, **settings)
         self.rewards = tuple(rewards)
-        self._complete()
-
-    def _create_layers(self) -> None:
         state_dim, policy = 2 * self.hidden_dim, self.dtype_policy
         self.encoder = FlatEncoder(
             self.embedding_dim, self.hidden_dim, dtype=policy, name="encoder"
@@ -57,6 +54,7 @@ class Distraction(WordModel):
         self.words = WordSoftmax(
             state_dim, len(self.output_words), self.sampled_words, dtype=policy, name="words"
         )
+        self.build()
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self.read_batch(inputs)

@@ -6,7 +6,6 @@ import keras
 from keras import ops
 
 from qhg.layers.decoder import VocabularyGateDecoder
-from qhg.models import loss
 from qhg.models.baselines.layers import FlatEncoder
 from qhg.models.word_model import WordModel
 from qhg.ops.common import Tensor
@@ -27,9 +26,6 @@ class FlatSeq2Seq(WordModel):
     def __init__(self, vocabulary: Vocabulary, *, attention: bool = True, **settings: Any) -> None:
         super().__init__(vocabulary, **settings)
         self.attention = attention
-        self._complete()
-
-    def _create_layers(self) -> None:
         dim, policy = self.embedding_dim, self.dtype_policy
         self.encoder = FlatEncoder(dim, self.hidden_dim, dtype=policy, name="encoder")
         self.decoder = VocabularyGateDecoder(
@@ -41,15 +37,13 @@ class FlatSeq2Seq(WordModel):
             name="decoder",
         )
         self.decoder.build((None, None, dim), (None, 2 * self.hidden_dim))
+        self.build()
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         batch, previous_ids = self.read_batch(inputs)
         article, previous = self.embed([batch["article"], previous_ids], training)
         memory, summary = self._encode(article, batch["article"])
         return self.decoder(previous, self.target_ids(batch), summary, memory, training=training)
-
-    def _margins(self, outputs: Any, targets: Tensor) -> Tensor:
-        return loss.gated_margins(self.decoder, outputs, targets)
 
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         memory, summary = self._encode(self.embed([batch["article"]])[0], batch["article"])
