@@ -20,14 +20,14 @@ from experiments.comparison.scores import score_rows
 from experiments.comparison.systems import SYSTEMS
 from experiments.comparison.tables import tables
 from qhg.cli import train
-from qhg.cli.common import named
-from qhg.data.corpus import Corpus
+from qhg.cli.options import named
+from qhg.data.corpus import Corpus, split_file
 from qhg.errors import InputError
 from qhg.evaluation.metrics import check_counts
 from qhg.evaluation.table import Table
 from qhg.files import write_json, write_text
 from qhg.io.readers import PREDICTION, BadRows, read_rows
-from qhg.io.readers.aligned import drop_spare_blank_lines, text_of
+from qhg.io.readers.matching import drop_spare_blank_lines, match_rows, text_of
 from qhg.training.settings import SCORE_SCALINGS, TrainingSettings
 
 FLAGS = flags.FLAGS
@@ -37,7 +37,7 @@ flags.DEFINE_string("results", "results", "The name of the JSON file and the tab
 flags.DEFINE_list("systems", list(SYSTEMS)[:13], f"Any of: {', '.join(SYSTEMS)}.")
 flags.DEFINE_list("repeated", [], "The systems that train with `repeats` seeds, not one.")
 flags.DEFINE_integer("repeats", 3, "How many seeds those have.", lower_bound=1)
-flags.DEFINE_multi_string("add", [], "name=file: one more row, from a headline for each test pair.")
+flags.DEFINE_multi_string("add", [], "name=file: add a row from predictions for the test split.")
 flags.DEFINE_string("keep", None, "An earlier results.json, whose rows need not run again.")
 flags.DEFINE_string("against", "seq2seq_hierarchical", "The t-tests' baseline. It always runs.")
 flags.DEFINE_enum("paper_table", None, ["3", "6"], "The paper's table to show beside ours.")
@@ -98,8 +98,10 @@ def added_row(name: str, path: str, corpus: Corpus) -> list[dict[str, Any]]:
         raise InputError(f"{name} is a system already. Give --add another name.")
     rows = list(read_rows(path, [PREDICTION]))
     drop_spare_blank_lines(rows, corpus.size("test"))
+    check_counts(corpus.size("test"), len(rows))
+    references = list(read_rows(corpus.directory / split_file("test")))
+    rows = match_rows(references, rows, [PREDICTION])
     headlines = [text_of(row, PREDICTION, BadRows(True), may_be_blank=True) for row in rows]
-    check_counts(corpus.size("test"), len(headlines))
     return [{"headlines": headlines}]
 
 

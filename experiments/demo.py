@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from qhg.cli.common import load_model
+from qhg.cli.runtime import load_model
 from qhg.io.readers import ARTICLE, read_rows
 
 _ARTICLES = Path(__file__).with_name("sample") / "articles.jsonl"

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import qhg
-from qhg.evaluation.habits import habits
+from qhg.evaluation.metrics import headline_statistics
 from qhg.files import write_json
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
 from qhg.io.readers import ARTICLE, HEADLINE, STYLE, read_rows
@@ -50,7 +50,8 @@ def score_by_style(examples: Sequence[Example], headlines: Sequence[str]) -> dic
         scores = qhg.evaluate(references, predictions, unit="char")
         rouges = {name: scores[name]["f"] for name in ("rouge1", "rouge2", "rougeL")}
         table[style] = {
-            name: round(value, 2) for name, value in (rouges | habits(predictions)).items()
+            name: round(value, 2)
+            for name, value in (rouges | headline_statistics(predictions)).items()
         }
     return table
 

@@ -16,7 +16,7 @@ from absl import app, flags
 
 from qhg.cli import train
 from qhg.data.corpus import Corpus
-from qhg.training import recipe
+from qhg.training import factory
 from qhg.training.settings import TrainingSettings
 
 FLAGS = flags.FLAGS
@@ -28,10 +28,10 @@ train.define_settings(FLAGS, without=("self_attention", "init_from", "max_minute
 
 def trained(corpus: Corpus, settings: TrainingSettings) -> Any:
     keras.utils.set_random_seed(settings.seed)
-    model = recipe.new_model(corpus, settings)
-    recipe.compile_model(model, settings, FLAGS.steps)
+    model = factory.new_model(corpus, settings)
+    factory.compile_model(model, settings, FLAGS.steps)
     with tempfile.TemporaryDirectory() as scratch:
-        recipe.start_embeddings(model, corpus, settings, Path(scratch, "word2vec.bin"))
+        factory.initialize_embeddings(model, corpus, settings, Path(scratch, "word2vec.bin"))
     batches = corpus.dataset("train", settings.batch_size or 0, max_words=model.max_words)
     model.fit(batches.repeat().take(FLAGS.steps), shuffle=False, verbose=0)
     return model

@@ -28,7 +28,7 @@ import more_itertools
 import psutil
 from absl import app, flags
 
-from qhg.cli import common
+from qhg.cli import runtime
 from qhg.cli.main import main as qhg
 from qhg.files import write_json
 from qhg.io.readers import ARTICLE, read_rows
@@ -52,12 +52,12 @@ class Reply(NamedTuple):
 
 def generated(texts: Sequence[str]) -> tuple[list[str | None], float]:
     """The headlines of the `generate` command, and the seconds that it takes once it is warm."""
-    model = common.load_model(_MODEL_DIR.value)
+    model = runtime.load_model(_MODEL_DIR.value)
     warm_up(model)
     with tempfile.TemporaryDirectory() as scratch:
         given, written = Path(scratch, "in.jsonl"), Path(scratch, "out.jsonl")
         given.write_text("\n".join(json.dumps({"article": text}) for text in texts), "utf-8")
-        with mock.patch.object(common, "load_model", return_value=model):
+        with mock.patch.object(runtime, "load_model", return_value=model):
             start = time.perf_counter()
             if qhg(["generate", f"--input={given}", f"--output={written}"]):
                 sys.exit("serving_load: generate failed.")

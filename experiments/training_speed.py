@@ -14,7 +14,7 @@ import qhg
 from qhg.data.batches import Batches
 from qhg.data.encoding import ExampleEncoder
 from qhg.ops.keras_internals import FusedAdam
-from qhg.training import recipe
+from qhg.training import factory
 from qhg.training.settings import MODELS, PRESETS, TrainingSettings
 
 _DATA_DIR = flags.DEFINE_string("data_dir", None, "A prepared corpus.", required=True)
@@ -27,7 +27,7 @@ def main(_: list[str]) -> None:
     settings = TrainingSettings(model=_MODEL.value, preset=_PRESET.value).resolved()
     assert settings.batch_size
     corpus = qhg.Corpus.load(_DATA_DIR.value)
-    model = recipe.new_model(corpus, settings)
+    model = factory.new_model(corpus, settings)
     model.compile(optimizer=FusedAdam(global_clipnorm=5.0))
     pairs = itertools.islice(corpus.pairs("train"), 100 * settings.batch_size)
     batches = Batches(

@@ -10,50 +10,30 @@ from typing import TYPE_CHECKING, Any
 import wrapt
 
 if TYPE_CHECKING:
-    from qhg import abtest, baselines, layers, ratings
-    from qhg.data.corpus import Corpus
-    from qhg.data.preparation import prepare
-    from qhg.data.preprocessors.base import BasePreprocessor
-    from qhg.data.preprocessors.subwords import SubwordPreprocessor
-    from qhg.data.preprocessors.words import Preprocessor, build_vocabulary
-    from qhg.errors import InputError
-    from qhg.evaluation.comparison import compare
-    from qhg.evaluation.metrics import evaluate
-    from qhg.generation.candidate import Candidate
-    from qhg.generation.controls import Controls
-    from qhg.generation.export.saved_model import export
-    from qhg.models.base import HeadlineModel
-    from qhg.models.copying.model import DASeq2Seq
-    from qhg.models.storage import load
-    from qhg.models.word_model import WordModel
-    from qhg.text.styles import Style
-    from qhg.training.run import train
+    from qhg import abtest as abtest
+    from qhg import baselines as baselines
+    from qhg import layers as layers
+    from qhg import ratings as ratings
+    from qhg.data.corpus import Corpus as Corpus
+    from qhg.data.preparation import prepare as prepare
+    from qhg.data.preprocessors.base import BasePreprocessor as BasePreprocessor
+    from qhg.data.preprocessors.subwords import SubwordPreprocessor as SubwordPreprocessor
+    from qhg.data.preprocessors.words import Preprocessor as Preprocessor
+    from qhg.data.preprocessors.words import build_vocabulary as build_vocabulary
+    from qhg.errors import InputError as InputError
+    from qhg.evaluation.comparison import compare as compare
+    from qhg.evaluation.metrics import evaluate as evaluate
+    from qhg.generation.candidate import Candidate as Candidate
+    from qhg.generation.controls import Controls as Controls
+    from qhg.generation.export.saved_model import export as export
+    from qhg.models.base import HeadlineModel as HeadlineModel
+    from qhg.models.copying.model import DASeq2Seq as DASeq2Seq
+    from qhg.models.storage import load as load
+    from qhg.models.word_model import WordModel as WordModel
+    from qhg.text.styles import Style as Style
+    from qhg.training.run import train as train
 
 __version__ = "0.1.0"
-__all__ = [
-    "BasePreprocessor",
-    "Candidate",
-    "Controls",
-    "Corpus",
-    "DASeq2Seq",
-    "HeadlineModel",
-    "InputError",
-    "Preprocessor",
-    "Style",
-    "SubwordPreprocessor",
-    "WordModel",
-    "abtest",
-    "baselines",
-    "build_vocabulary",
-    "compare",
-    "evaluate",
-    "export",
-    "layers",
-    "load",
-    "prepare",
-    "ratings",
-    "train",
-]
 
 _HOMES = {
     "BasePreprocessor": "qhg.data.preprocessors.base",
@@ -75,6 +55,9 @@ _HOMES = {
     "prepare": "qhg.data.preparation",
     "train": "qhg.training.run",
 }
+_MODULES = ("abtest", "baselines", "layers", "ratings")
+__all__ = sorted([*_HOMES, *_MODULES])
+
 _SAVED_CLASSES = {
     "ABS": "qhg.baselines",
     "CopyingDecoder": "qhg.models.copying.decoder",
@@ -91,7 +74,7 @@ _SAVED_CLASSES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("abtest", "baselines", "layers", "ratings"):
+    if name in _MODULES:
         return importlib.import_module(f"qhg.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
@@ -105,6 +88,7 @@ def __dir__() -> list[str]:
 def _register_with_keras(keras: Any) -> None:
     """Lets `keras.saving.load_model` find our classes after a bare `import qhg`.
 
+    Keras imports no module that a file names, and importing Keras here would slow every command.
     One of our own modules may be what is importing Keras, so each class is imported only when a
     file asks for it. Its decorator then replaces the stand-in.
     """

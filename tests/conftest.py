@@ -9,13 +9,13 @@ import hypothesis
 import pytest
 
 import qhg
-from qhg.cli import common
+from qhg.cli import runtime
 from qhg.cli.main import main
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Each core has its own test process, and the models are too small to share among threads.
-common.limit_threads(1)
-common.collect_garbage_rarely()
+runtime.limit_threads(1)
+runtime.collect_garbage_rarely()
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -89,9 +89,9 @@ def bundled():
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch, request):
     """Runs a command in this process; returns its status, its output and its notes."""
-    load_model = common.load_model
+    load_model = runtime.load_model
     monkeypatch.setattr(
-        common,
+        runtime,
         "load_model",
         lambda at: request.getfixturevalue("bundled") if at == "bundled" else load_model(at),
     )

@@ -9,6 +9,7 @@ import qhg
 from qhg.data import word_vectors
 from qhg.data.batches import Batches
 from qhg.data.encoding import ExampleEncoder
+from qhg.io.vector_files import load_word_vectors
 from qhg.text.vocabulary import EOD_ID, EOS_ID, UNK_ID
 
 
@@ -132,7 +133,7 @@ def test_word_vectors_hold_no_blank_token_and_survive_saving(pairs, tmp_path):
     corpus = qhg.prepare(spaced, output_dir=tmp_path / "corpus")
     vectors = word_vectors.train_word2vec(corpus, 8)
     word_vectors.save_word_vectors(vectors, tmp_path / "vectors.bin")
-    loaded = word_vectors.load_word_vectors(tmp_path / "vectors.bin")
+    loaded = load_word_vectors(tmp_path / "vectors.bin")
     assert all(word.split() == [word] for word in loaded.index_to_key)
     assert loaded.index_to_key == vectors.index_to_key
     assert np.array_equal(loaded.vectors, vectors.vectors)

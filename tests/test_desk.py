@@ -37,7 +37,7 @@ def asked(command, corpus, monkeypatch):
 
     writer = types.SimpleNamespace(write=write)
     model = types.SimpleNamespace(vocabulary=corpus.vocabulary, max_words=100, writer=writer)
-    monkeypatch.setattr("qhg.cli.common.load_model", lambda path: model)
+    monkeypatch.setattr("qhg.cli.runtime.load_model", lambda path: model)
     return seen
 
 

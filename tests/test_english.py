@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import qhg
-from qhg.data.word_vectors import embedding_matrix, load_word_vectors
+from qhg.data.word_vectors import embedding_matrix
+from qhg.io.vector_files import load_word_vectors
 from qhg.text import english
 from qhg.text.article import Article
 from qhg.text.languages import ENGLISH

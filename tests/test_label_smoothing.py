@@ -7,7 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 import qhg
-from qhg.training import recipe
+from qhg.training import factory
 from qhg.training.settings import TrainingSettings
 
 SIZES = {"embedding_dim": 4, "hidden_dim": 3, "dropout": 0, "max_words": 16}
@@ -15,7 +15,7 @@ SIZES = {"embedding_dim": 4, "hidden_dim": 3, "dropout": 0, "max_words": 16}
 
 def model_and_batch(corpus, pairs, name):
     settings = TrainingSettings(model=name, label_smoothing=0.2, **SIZES).resolved()
-    model, random = recipe.new_model(corpus, settings), np.random.default_rng(0)
+    model, random = factory.new_model(corpus, settings), np.random.default_rng(0)
     model.set_weights([random.normal(0, 0.5, weight.shape) for weight in model.get_weights()])
     text = ([pair[part] for pair in pairs[:2]] for part in ("article", "headline"))
     return model, tf.nest.map_structure(tf.constant, model.preprocessor(*text))

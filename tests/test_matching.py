@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import qhg
 from qhg.io.readers import PREDICTION, Row
-from qhg.io.readers.aligned import in_order_of
+from qhg.io.readers.matching import match_rows
 
 ROWS = [
     {"id": 7 + n, "article": f"{town}今天通车。\n沿线有{n}站。", "headline": f"{town}为何通车？"}
@@ -24,7 +24,7 @@ def rows(records):
 
 def matched(references, predictions):
     sides = (rows(enumerate(side, start=1)) for side in (references, predictions))
-    return [row.fields.get("prediction") for row in in_order_of(*sides, [PREDICTION])]
+    return [row.fields.get("prediction") for row in match_rows(*sides, [PREDICTION])]
 
 
 def predicted(*keys):
@@ -71,7 +71,7 @@ def test_rows_with_no_shared_key_pair_by_position():
     ],
 )
 def test_rows_that_cannot_be_matched_are_refused_by_row(references, predictions):
-    with pytest.raises(qhg.InputError, match=r"row \d: no one prediction matches"):
+    with pytest.raises(qhg.InputError, match=r"row \d: no unique prediction matches"):
         matched(references, predictions)
 
 

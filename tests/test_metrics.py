@@ -4,7 +4,7 @@ import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
 import qhg
-from qhg.evaluation.habits import habits
+from qhg.evaluation.metrics import headline_statistics
 
 
 def rouge_f(references, predictions, unit="char"):
@@ -68,7 +68,7 @@ def test_meteor_needs_no_wordnet(monkeypatch):
 
 def test_stock_share_counts_the_five_commonest_last_clauses():
     headlines = [f"第{n}条，如何看待？" for n in range(4)] + [f"第{n}条" for n in range(6)]
-    assert habits(headlines) == {
+    assert headline_statistics(headlines) == {
         "questions": 40,
         "distinct": 100,
         "stock_share": 80,

@@ -90,7 +90,7 @@ def test_an_open_descriptor_is_appended_to(tmp_path):
     ],
 )
 def test_an_output_that_cannot_be_made_is_refused_before_the_work(command, monkeypatch, line):
-    monkeypatch.setattr("qhg.cli.common.load_model", lambda _: pytest.fail("loaded the model"))
+    monkeypatch.setattr("qhg.cli.runtime.load_model", lambda _: pytest.fail("loaded the model"))
     Path("a.txt").write_text("青河地铁延时运营。", "utf-8")
     status, _, notes = command(line)
     assert status == 1 and line.rpartition("=")[2] in notes and notes.count("\n") == 1
@@ -127,11 +127,11 @@ def test_sigterm_while_writing_leaves_nothing(python, tmp_path):
     program = f"""
 import os, signal, sys
 sys.path.insert(0, {str(Path(qhg.__file__).parents[1])!r})
-from qhg.cli import common, main
+from qhg.cli import runtime, main
 def load_model(path):
     print(os.listdir("new"), flush=True)
     signal.raise_signal(signal.SIGTERM)
-common.load_model = load_model
+runtime.load_model = load_model
 main.main(["generate", "--output=new/a.csv"])
 """
     done = python("-c", program, input="青河地铁延时运营。")

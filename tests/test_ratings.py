@@ -150,4 +150,4 @@ def test_one_rater_of_a_few_articles_gets_means_and_no_test(study):
     found = qhg.ratings.report(study / "key.json", study / "sheets/Li.xlsx")
     assert found.systems["ours"]["naturalness"] == 4
     assert set(found.systems["ours"]["p_values"]["human"].values()) == {None}
-    assert "Too few for a test" in repr(found)
+    assert "Too few ratings for a test" in repr(found)

@@ -53,7 +53,7 @@ def stored(directory):
 
 def after_steps(monkeypatch, steps, action):
     """Calls `action(logs)` once, as the given step of the next run ends."""
-    usual, done = callbacks.StepKeeper.on_train_batch_end, []
+    usual, done = callbacks.ProgressCallback.on_train_batch_end, []
 
     def on_train_batch_end(self, batch, logs):
         done.append(batch)
@@ -61,7 +61,7 @@ def after_steps(monkeypatch, steps, action):
             action(logs)
         usual(self, batch, logs)
 
-    monkeypatch.setattr(callbacks.StepKeeper, "on_train_batch_end", on_train_batch_end)
+    monkeypatch.setattr(callbacks.ProgressCallback, "on_train_batch_end", on_train_batch_end)
 
 
 def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(corpus, tmp_path, monkeypatch):
@@ -135,7 +135,7 @@ def test_patience_counts_whole_epochs_since_the_best():
 def test_resuming_with_other_flags_or_another_corpus_is_refused(corpus, finished, pairs, tmp_path):
     with pytest.raises(qhg.InputError, match="learning_rate was 0.2 and is now 0.005"):
         qhg.train(corpus, finished, **SETTINGS)
-    with pytest.raises(qhg.InputError, match="is not the one it began on"):
+    with pytest.raises(qhg.InputError, match="is not the one it started with"):
         qhg.train(qhg.prepare(pairs, output_dir=tmp_path), finished, learning_rate=0.2, **SETTINGS)
 
 

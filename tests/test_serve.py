@@ -310,10 +310,10 @@ def test_a_wrong_flag_is_reported_before_the_model_loads(
 # After the warm-up, each batch waits for a line on standard input.
 STUBBED_COMMAND = """
 import sys, types, test_serve
-from qhg.cli import common
+from qhg.cli import runtime
 stub = test_serve.Stub()
 stub.gate = types.SimpleNamespace(wait=lambda _: len(stub.batches) == 1 or sys.stdin.readline())
-common.load_model = lambda path: stub
+runtime.load_model = lambda path: stub
 sys.exit(test_serve.main(["serve", "--port=0", "--batch_size=1"]))
 """
 

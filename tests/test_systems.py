@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 import qhg
 from qhg.text.article import Article
 from qhg.text.vocabulary import EOD_ID, EOS_ID
-from qhg.training import recipe
+from qhg.training import factory
 from qhg.training.settings import MODELS, TrainingSettings
 
 
@@ -26,7 +26,7 @@ def twenty(pairs, articles, tmp_path_factory):
 def new_model(corpus, name, **changes):
     keras.utils.set_random_seed(0)
     sizes = {"embedding_dim": 24, "hidden_dim": 24, "dropout": 0.0}
-    return recipe.new_model(corpus, TrainingSettings(name, **sizes | changes).resolved())
+    return factory.new_model(corpus, TrainingSettings(name, **sizes | changes).resolved())
 
 
 def one_batch(corpus):

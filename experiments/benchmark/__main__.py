@@ -18,7 +18,7 @@ from absl import app, flags
 
 from experiments.benchmark import commands
 from experiments.benchmark.workload import BATCH_SIZE, sample_batches, write_for_peer
-from qhg.cli.train import prefer_fast_kernels
+from qhg.cli.runtime import prefer_fast_kernels
 from qhg.data.corpus import Corpus
 from qhg.files import write_json
 from qhg.training.settings import TrainingSettings

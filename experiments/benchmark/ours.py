@@ -20,7 +20,7 @@ from qhg.layers.gru import PackedGRU
 from qhg.ops.packing import find_sentences, pack
 from qhg.ops.padded_gru import PaddedGRU
 from qhg.text.article import Article
-from qhg.training import recipe
+from qhg.training import factory
 from qhg.training.settings import TrainingSettings
 
 Job = dict[str, Any]
@@ -29,8 +29,8 @@ Job = dict[str, Any]
 def _model_and_batches(job: Job) -> tuple[Any, list[Any]]:
     corpus = qhg.Corpus.load(job["data_dir"])
     settings = TrainingSettings("daseq2seq", **job["settings"]).resolved()
-    model = recipe.new_model(corpus, settings)
-    recipe.compile_model(model, settings, steps=1000)
+    model = factory.new_model(corpus, settings)
+    factory.compile_model(model, settings, steps=1000)
     return model, sample_batches(corpus, job["steps"])
 
 

@@ -15,7 +15,7 @@ from experiments.blind_reading.key import KEY_FILE, Key
 from experiments.blind_reading.sheet import write_sheet
 from experiments.blind_reading.totals import table, totals
 from experiments.blind_reading.verdicts import verdicts_by_number
-from qhg.cli import common
+from qhg.cli import options
 from qhg.errors import InputError
 from qhg.files import write_json
 
@@ -34,15 +34,15 @@ flags.DEFINE_string("output", None, "total: a JSON file for the totals, which qu
 
 
 def sheet() -> None:
-    common.require(FLAGS, "references", "systems")
-    files = common.named(FLAGS, "systems")
+    options.require(FLAGS, "references", "systems")
+    files = options.named(FLAGS, "systems")
     inputs = read_inputs(FLAGS.references, files, FLAGS.rows, FLAGS.candidates, FLAGS.reference)
     print(*write_sheet(*inputs, FLAGS.directory, FLAGS.parts, FLAGS.opening, FLAGS.seed), sep="\n")
 
 
 def total() -> None:
     key = Key.load(Path(FLAGS.directory, KEY_FILE))
-    found = totals(key, verdicts_by_number(key, FLAGS.directory, common.paths(FLAGS.verdicts)))
+    found = totals(key, verdicts_by_number(key, FLAGS.directory, options.paths(FLAGS.verdicts)))
     print(table(found))
     articles = next(iter(found.values()))["articles"]
     print(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from experiments.blind_reading.sheet import Written
 from qhg.errors import InputError
 from qhg.io.readers import ARTICLE, HEADLINE, PREDICTION, BadRows, Row, read_rows
-from qhg.io.readers.aligned import in_order_of, text_of
+from qhg.io.readers.matching import match_rows, text_of
 
 REFERENCE = "reference"
 
@@ -29,7 +29,7 @@ def read_inputs(
     for name, file in files.items():
         if len(found := list(read_rows(file, [PREDICTION]))) < len(wanted):
             raise InputError(f"{file} has {len(found)} predictions for {len(wanted)} articles.")
-        found = in_order_of(wanted, found, [PREDICTION])
+        found = match_rows(wanted, found, [PREDICTION])
         systems[name] = [_written(row, candidates) for row in found]
     return articles, systems
 

@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 
 from experiments.comparison.systems import DASEQ2SEQ_ONLY, SYSTEMS
-from qhg.cli import common, train
+from qhg.cli import runtime
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
 from qhg.files import check_format_version, write_json
@@ -77,8 +77,8 @@ class Run:
         return {"corpus": self.corpus.fingerprint, "beam_size": self.beam_size, **changed}
 
     def _learn(self, articles: Sequence[Article]) -> dict[str, Any]:
-        train.prefer_fast_kernels()
-        common.start_tensorflow()
+        runtime.prefer_fast_kernels()
+        runtime.start_backend()
         from qhg.training import run
 
         model = run.train(self.corpus, self.directory, **self.settings)
@@ -116,7 +116,7 @@ def finish_all(runs: Sequence[Run], jobs: int) -> None:
         for run in runs:
             _finish(run)
         return
-    common.limit_threads(max(joblib.cpu_count() // jobs, 1))
+    runtime.limit_threads(max(joblib.cpu_count() // jobs, 1))
     with ProcessPoolExecutor(jobs, max_tasks_per_child=1) as pool:
         list(pool.map(_finish, runs))
 

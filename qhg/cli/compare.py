@@ -9,44 +9,37 @@ from pathlib import Path
 
 from absl.flags import FlagValues
 
-from qhg.cli import common
-from qhg.cli.predictions import (
-    add_scoring_flags,
-    headline_column,
-    prediction_column,
-    read_predictions,
-    read_references,
-)
+from qhg.cli import options, outputs, scoring
+from qhg.cli.options import add
 from qhg.errors import InputError
 from qhg.evaluation.comparison import compare
 from qhg.io.readers import BadRows
-from qhg.io.readers.aligned import text_of
+from qhg.io.readers.matching import text_of
 
 
 def define(flags: FlagValues) -> None:
-    common.add(flags, "references", list, None, "The real headlines.")
-    common.add(flags, "predictions", list, None, "For each system, name=file, or the file alone.")
-    common.add(flags, "against", str, None, "The system that ‡ compares with; else the first.")
-    add_scoring_flags(flags)
+    add(flags, "predictions", list, None, "Each system's predictions, as name=file or just file.")
+    add(flags, "against", str, None, "Baseline for the significance tests. By default, the first.")
+    scoring.add_scoring_flags(flags)
 
 
 def run(flags: FlagValues) -> None:
     """A bad reference drops its row for every system. A bad prediction scores as an empty one."""
-    common.require(flags, "references", "predictions")
-    files, references = _files_by_name(flags.predictions), read_references(flags)
+    options.require(flags, "references", "predictions")
+    files, references = _files_by_name(flags.predictions), scoring.read_references(flags)
     systems = {
-        name: read_predictions([file], references, flags, flags.format)
+        name: scoring.read_predictions([file], references, flags, flags.format)
         for name, file in files.items()
     }
-    bad_rows, column = BadRows(flags.strict), prediction_column(flags)
-    real = [text_of(row, headline_column(flags), bad_rows) for row in references]
+    bad_rows, column = BadRows(flags.strict), scoring.prediction_column(flags)
+    real = [text_of(row, scoring.headline_column(flags), bad_rows) for row in references]
     kept = [at for at, headline in enumerate(real) if headline]
     written = {
         name: [text_of(rows[at], column, bad_rows, may_be_blank=True) for at in kept]
         for name, rows in systems.items()
     }
     found = compare([real[at] for at in kept], written, flags.against, flags.unit, flags.language)
-    common.print_report(flags, found, notes=[])
+    outputs.print_report(flags, found, notes=[])
 
 
 def _files_by_name(given: list[str]) -> dict[str, str]:

@@ -1,10 +1,12 @@
-"""Writes one article's headline and shows where each word came from."""
+"""Generates a headline for one article and shows where each word came from."""
 
 import logging
 
 from absl.flags import FlagValues
 
-from qhg.cli import common
+from qhg.cli import outputs
+from qhg.cli.controls import add_generation_flags
+from qhg.cli.options import add
 from qhg.cli.requests import Requests
 from qhg.errors import InputError
 from qhg.explain.explanation import check_suffix
@@ -14,14 +16,14 @@ _log = logging.getLogger(__name__)
 
 
 def define(flags: FlagValues) -> None:
-    common.add_writing_flags(flags)
-    common.add(flags, "output", str, "explanation.html", "An .html page or a .png picture.")
-    common.add(flags, "record", int, 1, "Which record to explain, from 1, if there are several.")
+    add_generation_flags(flags)
+    add(flags, "output", str, "explanation.html", "Output file: an .html page or a .png image.")
+    add(flags, "record", int, 1, "Number of the input record to explain, counting from 1.")
 
 
 def run(flags: FlagValues) -> None:
     check_suffix(flags.output)
-    common.check_output(flags)
+    outputs.check_output(flags)
     if flags.record < 1:
         raise InputError("--record counts from 1.")
     with atomic_path(flags.output, through_hard_links=True) as scratch:

@@ -1,25 +1,26 @@
-"""Writes a SavedModel with the vocabulary and beam search inside, to serve without qhg.
+"""Exports a SavedModel that includes the vocabulary and beam search, to serve without qhg.
 
-It takes words parted by spaces, and writes what `qhg generate --norerank` does.
+Its input is space-separated words. Its output matches `qhg generate --norerank`.
 """
 
 from absl.flags import FlagValues
 
-from qhg.cli import common
+from qhg.cli import options, outputs, runtime
+from qhg.cli.options import add
 from qhg.generation.controls import Controls
 
 
 def define(flags: FlagValues) -> None:
-    common.add(flags, "model_dir", str, "bundled", "A training folder or a .keras file.")
-    common.add(flags, "output", str, None, "A new folder for the SavedModel.")
-    common.add(flags, "beam_size", int, Controls().beam_size, "The default signature's beam.")
-    common.add(flags, "style", str, None, "Its style; by default the model's own.")
+    options.add_model_flag(flags)
+    add(flags, "output", str, None, "New folder to write the SavedModel to.")
+    add(flags, "beam_size", int, Controls().beam_size, "Beam width of the default signature.")
+    add(flags, "style", str, None, "Style of the default signature. By default, the model's.")
 
 
 def run(flags: FlagValues) -> None:
-    common.require(flags, "output")
-    folder = common.writable_folder(flags.output)
-    model = common.load_model(flags.model_dir)
+    options.require(flags, "output")
+    folder = outputs.writable_folder(flags.output)
+    model = runtime.load_model(flags.model_dir)
     from qhg.generation.export.saved_model import export
 
     export(model, folder, flags.beam_size, flags.style)

@@ -19,17 +19,17 @@ import qhg
 from qhg.errors import InputError
 
 COMMANDS = {
-    "generate": "Write headlines for articles.",
-    "explain": "Show where a headline came from, as a page or a picture.",
+    "generate": "Generate headlines for articles.",
+    "explain": "Show where a headline came from, as a web page or an image.",
     "prepare": "Segment and split pairs of articles and headlines.",
     "train": "Train or fine-tune a model on a prepared corpus.",
-    "evaluate": "Score headlines against real ones.",
-    "compare": "Score several systems, with intervals and tests.",
-    "export": "Save a model with its search, to serve without qhg.",
-    "serve": "Write headlines for other programs, over HTTP.",
-    "ratings sheet": "Write blinded sheets for people to rate headlines in.",
-    "ratings report": "Read the filled sheets into a table.",
-    "abtest": "Read the clicks of an A/B test.",
+    "evaluate": "Score generated headlines against references.",
+    "compare": "Score several systems, with confidence intervals and significance tests.",
+    "export": "Export a SavedModel that generates headlines without qhg.",
+    "serve": "Run an HTTP service that generates headlines.",
+    "ratings sheet": "Create blinded sheets for human raters.",
+    "ratings report": "Summarize the completed rating sheets.",
+    "abtest": "Analyse an A/B test's click log.",
 }
 _HELP_FLAGS = {"-h", "--help", "--helpfull", "--helpshort"}
 _INTERRUPTED = 130
@@ -47,17 +47,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A pipe on Windows, or under an ASCII locale, could not carry Chinese.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with _unwinding_when_told_to_end():
+        with _cleanup_on_termination():
             _run(name, arguments)
     except (InputError, absl_flags.Error) as error:
         return _fail(str(error))
     except BrokenPipeError:
-        _abandon_standard_output()  # The reader, such as `head`, has left.
+        _discard_standard_output()  # The reader, such as `head`, has left.
     except OSError as error:
         try:
             sys.stdout.flush()
         except OSError:
-            _abandon_standard_output()
+            _discard_standard_output()
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -65,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextlib.contextmanager
-def _unwinding_when_told_to_end() -> Iterator[None]:
+def _cleanup_on_termination() -> Iterator[None]:
     """SIGTERM and SIGHUP still end the process, but its scratch files are removed first."""
     received = []
 
@@ -92,7 +92,7 @@ def _unwinding_when_told_to_end() -> Iterator[None]:
             signal.raise_signal(received[0])
 
 
-def _abandon_standard_output() -> None:
+def _discard_standard_output() -> None:
     """Python would complain again on closing the stream."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -111,7 +111,7 @@ def _run(name: str, arguments: list[str]) -> None:
     except UnicodeDecodeError as error:
         raise InputError("The flag file is not UTF-8 text.") from error
     if stray:
-        raise InputError(f"Unexpected argument {stray[0]!r}. Name a file with a flag: see --help.")
+        raise InputError(f"Unexpected argument {stray[0]!r}. Pass files with a flag; see --help.")
     _send_notes_to_standard_error()
     try:
         command.run(flags)
@@ -138,7 +138,7 @@ def _command_help(name: str, command: ModuleType, flags: absl_flags.FlagValues) 
             f"  --{flag.name}",
             textwrap.indent(textwrap.fill(flag.help + default, 90), " " * 6),
         ]
-    return "\n".join([*lines, "  --flagfile", "      Reads more flags from a file, one a line."])
+    return "\n".join([*lines, "  --flagfile", "      Read more flags from a file, one per line."])
 
 
 def _send_notes_to_standard_error() -> None:

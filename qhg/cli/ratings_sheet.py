@@ -1,6 +1,6 @@
-"""Writes one blinded XLSX sheet for each rater, and a key to keep from them.
+"""Writes a blinded XLSX sheet for each rater, and a key that the raters must not see.
 
-The input's own headlines are rated too, as the system `human`.
+The input's own headlines are also rated, as the system `human`.
 """
 
 import logging
@@ -8,11 +8,12 @@ from pathlib import Path
 
 from absl.flags import FlagValues
 
-from qhg.cli import common
-from qhg.cli.predictions import headline_column, prediction_column, read_predictions
+from qhg.cli import options
+from qhg.cli.options import add
+from qhg.cli.scoring import headline_column, prediction_column, read_predictions
 from qhg.errors import InputError
 from qhg.io.readers import ARTICLE, BadRows, read_rows
-from qhg.io.readers.aligned import text_of
+from qhg.io.readers.matching import text_of
 from qhg.studies.ratings.key import KEY_FILE
 from qhg.studies.ratings.sheets import write_sheets
 
@@ -22,22 +23,22 @@ _log = logging.getLogger(__name__)
 
 
 def define(flags: FlagValues) -> None:
-    common.add(flags, "input", list, None, "Articles with their real headlines.")
-    common.add(flags, "systems", list, None, "name=file, for each system's output from generate.")
-    common.add(flags, "output_dir", str, None, "A new folder for the sheets and the key.")
-    common.add(flags, "raters", str, "3", "How many there are, or their names with commas.")
-    common.add(flags, "sample_size", int, 100, "Articles to rate.")
-    common.add(flags, "seed", int, 0, "Seeds the sample and the orders.")
-    common.add_reading_flags(flags, "article", "headline", "prediction")
+    add(flags, "input", list, None, "Articles with their reference headlines.")
+    add(flags, "systems", list, None, "Each system's output from `qhg generate`, as name=file.")
+    add(flags, "output_dir", str, None, "New folder for the sheets and the key.")
+    add(flags, "raters", str, "3", "Number of raters, or their comma-separated names.")
+    add(flags, "sample_size", int, 100, "Number of articles to rate.")
+    add(flags, "seed", int, 0, "Random seed for sampling and shuffling.")
+    options.add_reading_flags(flags, "article", "headline", "prediction")
 
 
 def run(flags: FlagValues) -> None:
-    common.require(flags, "input", "systems", "output_dir")
-    if _HUMAN in (files := common.named(flags, "systems")):
-        raise InputError(f"{_HUMAN} names the input's own headlines. Choose another name.")
+    options.require(flags, "input", "systems", "output_dir")
+    if _HUMAN in (files := options.named(flags, "systems")):
+        raise InputError(f"The name {_HUMAN} is reserved for the input's own headlines.")
     article = ARTICLE.or_called(flags.article_column)
     human, prediction = headline_column(flags), prediction_column(flags)
-    sources = common.paths(flags.input) or []
+    sources = options.paths(flags.input) or []
     rows = list(read_rows(sources, [article, human], format=flags.format, encoding=flags.encoding))
 
     bad_rows, headlines = BadRows(flags.strict), {}
@@ -48,9 +49,9 @@ def run(flags: FlagValues) -> None:
     headlines[_HUMAN] = [
         text and text_of(row, human, bad_rows) for row, text in zip(rows, articles, strict=True)
     ]
-    raters = int(flags.raters) if flags.raters.isdecimal() else common.listed([flags.raters])
+    raters = int(flags.raters) if flags.raters.isdecimal() else options.listed([flags.raters])
     paths = write_sheets(
         articles, headlines, flags.output_dir, raters, flags.sample_size, flags.seed
     )
     print(*paths, sep="\n")
-    _log.info("Send each rater one sheet. Keep %s from them.", Path(flags.output_dir, KEY_FILE))
+    _log.info("Send each rater one sheet. Do not send them %s.", Path(flags.output_dir, KEY_FILE))

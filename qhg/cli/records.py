@@ -15,7 +15,7 @@ _COLUMN_OF_PART = {
 }
 
 
-class Layout:
+class RecordLayout:
     """Lists up to `candidates` headlines: under `candidates`, or `flat`, in columns of their own.
 
     Attributes:

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 import more_itertools
 from absl.flags import FlagValues
 
-from qhg.cli import common
-from qhg.cli.row_controls import RowControls
+from qhg.cli import options, runtime
+from qhg.cli.controls import RowControls
 from qhg.errors import InputError
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import Controls
@@ -43,7 +43,7 @@ class Requests:
         self._style_column = STYLE.or_called(flags.style_column)
         self._told_of_unknown_style = False
 
-        sources = common.paths(flags.input) or []
+        sources = options.paths(flags.input) or []
         self._name = ", ".join(map(display_name, sources))
         if STANDARD_INPUT in sources and sys.stdin.isatty():
             _log.info("Paste an article, then press Ctrl-D.")
@@ -55,10 +55,10 @@ class Requests:
         first, self._rows = more_itertools.spy(rows, 2)
         if not first:
             raise InputError(
-                f"{self._name} holds no article{f' {only_record}' if only_record else ''}."
+                f"{self._name} has no article{f' {only_record}' if only_record else ''}."
             )
         self._bad_rows = BadRows(flags.strict or len(first) == 1)
-        self.model = common.load_model(flags.model_dir)
+        self.model = runtime.load_model(flags.model_dir)
         self.model.preprocessor.style_id(flags.style)
 
     def __iter__(self) -> Iterator[Request]:
@@ -86,11 +86,11 @@ class Requests:
         request.error = f"{request.row.where}: {reason}"
         self._bad_rows.report(request.row.where, reason)
 
-    def conclude(self, written: int) -> None:
+    def finish(self, written: int) -> None:
         if not written:
             raise InputError(f"{self._name} has no usable article.")
         if skipped := self._bad_rows.count:
-            _log.warning("Skipped %d of %d rows; each keeps its place.", skipped, skipped + written)
+            _log.warning("Skipped %d of %d rows; they stay in place.", skipped, skipped + written)
 
     def _style_of(self, row: Row) -> str | None:
         preprocessor = self.model.preprocessor
@@ -99,7 +99,7 @@ class Requests:
             return found
         if style and not self._told_of_unknown_style:
             _log.warning(
-                "%s: the model has no style %r, so such rows get its default, %r.",
+                "%s: the model has no style %r, so its default, %r, is used.",
                 *(row.where, style, preprocessor.default_style),
             )
             self._told_of_unknown_style = True

@@ -1,54 +1,39 @@
-"""Answers POST /generate over HTTP, with the headlines that `qhg generate` writes.
+"""Serves POST /generate over HTTP, with the same headlines as `qhg generate`.
 
-/docs describes the API, and /health reports the queue. SIGTERM or Ctrl-C ends the service once
-the requests in hand are answered.
+/docs describes the API and /health reports the queue. There is no authentication. On SIGTERM or
+Ctrl-C, the service finishes its current requests and exits.
 """
 
 from absl.flags import FlagValues
 
-from qhg.cli import common
+from qhg.cli import options, runtime
+from qhg.cli.options import add
 from qhg.errors import InputError
 from qhg.service import server
 from qhg.service.app import create_app
 from qhg.service.jobs import warm_up
 from qhg.service.limits import Limits
 
+_ALLOWED_HOSTS_HELP = (
+    "Host header values to accept besides localhost, such as a proxy's name. By default, none on "
+    "a loopback address, and all on any other."
+)
+
 
 def define(flags: FlagValues) -> None:
-    usual = Limits()
-    common.add(flags, "model_dir", str, "bundled", "A training folder or a .keras file.")
-    common.add(
-        flags,
-        "host",
-        str,
-        "127.0.0.1",
-        "The address to listen on. 0.0.0.0 opens the service, which has no password, to the "
-        "network.",
-    )
-    common.add(flags, "port", int, 8000, "0 picks a free one.")
-    common.add(
-        flags,
-        "allowed_hosts",
-        list,
-        [],
-        "Names that a request's Host header may give besides localhost, such as a proxy's. "
-        "By default none on a loopback address, and any on another.",
-    )
-    common.add(flags, "max_body_bytes", int, usual.max_body_bytes, "A larger request gets 413.")
-    common.add(
-        flags,
-        "max_queue",
-        int,
-        usual.max_queue,
-        "Articles in hand at once. A request that finds no room gets 503.",
-    )
-    common.add(flags, "batch_size", int, usual.batch_size, "Articles decoded together, at most.")
+    options.add_model_flag(flags)
+    add(flags, "host", str, "127.0.0.1", "Address to listen on. 0.0.0.0 exposes it to the network.")
+    add(flags, "port", int, 8000, "Port to listen on; 0 picks a free one.")
+    add(flags, "allowed_hosts", list, [], _ALLOWED_HOSTS_HELP)
+    add(flags, "max_body_bytes", int, Limits.max_body_bytes, "Larger requests get status 413.")
+    add(flags, "max_queue", int, Limits.max_queue, "Queue size in articles. When full: status 503.")
+    add(flags, "batch_size", int, Limits.batch_size, "Maximum number of articles decoded at once.")
 
 
 def run(flags: FlagValues) -> None:
-    common.require(flags, "host")  # A blank one would mean every address.
+    options.require(flags, "host")  # A blank one would mean every address.
     limits = Limits(flags.max_body_bytes, flags.max_queue, flags.batch_size)
-    allowed = [name.strip() for name in common.listed(flags.allowed_hosts) if name.strip()]
+    allowed = [name.strip() for name in options.listed(flags.allowed_hosts) if name.strip()]
     for name in allowed:
         if name != "*" and ("*" in name.removeprefix("*.") or ":" in name.rpartition("]")[2]):
             raise InputError(
@@ -56,7 +41,7 @@ def run(flags: FlagValues) -> None:
             )
     # A port that is taken is reported before the model loads.
     with server.listen(flags.host, flags.port) as listener:
-        model = common.load_model(flags.model_dir)
+        model = runtime.load_model(flags.model_dir)
         warm_up(model)
         hosts = server.trusted_hosts(listener.getsockname()[0], allowed)
         server.serve(create_app(model, limits, hosts), listener)

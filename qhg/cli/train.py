@@ -1,19 +1,19 @@
-"""Trains a model and keeps the one of lowest dev perplexity. The same command resumes a run.
+"""Trains a model and keeps the version with the lowest dev perplexity.
 
-A flag with no default takes the preset's value.
+Run the same command again to resume. Flags with no default take their value from --preset.
 """
 
 import dataclasses
 import logging
 import os
-import platform
 import sys
 import typing
 from collections.abc import Container
 
 from absl.flags import FlagValues
 
-from qhg.cli import common
+from qhg.cli import options, runtime
+from qhg.cli.options import add
 from qhg.data.corpus import Corpus
 from qhg.training.settings import TrainingSettings
 
@@ -21,9 +21,9 @@ _log = logging.getLogger(__name__)
 
 
 def define(flags: FlagValues) -> None:
-    common.add(flags, "data_dir", str, None, "A folder made by `qhg prepare`.")
-    common.add(flags, "model_dir", str, None, "The folder for the model, checkpoint and logs.")
-    common.add(flags, "backend", ("tensorflow", "jax"), "tensorflow", "The Keras back end.")
+    add(flags, "data_dir", str, None, "Corpus folder written by `qhg prepare`.")
+    add(flags, "model_dir", str, None, "Folder for the model, checkpoint and logs.")
+    add(flags, "backend", ("tensorflow", "jax"), "tensorflow", "Keras back end.")
     define_settings(flags)
 
 
@@ -31,7 +31,7 @@ def define_settings(flags: FlagValues, without: Container[str] = ()) -> None:
     for field in dataclasses.fields(TrainingSettings):
         if field.name not in without:
             kind = (*typing.get_args(field.type), field.type)[0]
-            common.add(flags, field.name, kind, field.default, field.metadata["help"])
+            add(flags, field.name, kind, field.default, field.metadata["help"])
 
 
 def settings_of(flags: FlagValues) -> dict[str, typing.Any]:
@@ -39,27 +39,21 @@ def settings_of(flags: FlagValues) -> dict[str, typing.Any]:
     return {name: flags[name].value for name in names if name in flags}
 
 
-def prefer_fast_kernels() -> None:
-    """TensorFlow leaves oneDNN off without AVX-512, where it still speeds training by a fifth."""
-    if platform.machine() in ("x86_64", "AMD64"):
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-
-
 def run(flags: FlagValues) -> None:
-    common.require(flags, "data_dir", "model_dir")
+    options.require(flags, "data_dir", "model_dir")
     settings = settings_of(flags)
     # Mistakes are reported before the seconds that TensorFlow takes to load.
     TrainingSettings(**settings)
     corpus = Corpus.load(flags.data_dir)
-    prefer_fast_kernels()
-    common.start_backend(flags.backend)
+    runtime.prefer_fast_kernels()
+    runtime.start_backend(flags.backend)
     from qhg.training.cluster import LostWorker
     from qhg.training.run import train
 
     try:
         train(corpus, flags.model_dir, **settings)
     except LostWorker as error:
-        _log.warning("%s Waiting for it.", error)
+        _log.warning("%s Waiting for it to restart.", error)
         # TensorFlow cannot join a cluster twice in one process.
         given = flags.flags_into_string().splitlines()
         os.execv(sys.executable, [sys.executable, "-m", "qhg", "train", *filter(None, given)])

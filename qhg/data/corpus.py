@@ -26,7 +26,7 @@ MANIFEST = "corpus.json"
 ENCODED = "qhg-encoded"
 
 # Fewer are encoded again in a second or two.
-_PAIRS_WORTH_KEEPING = 1000
+_MIN_PAIRS_TO_CACHE = 1000
 
 
 def split_file(split: str) -> str:
@@ -46,7 +46,7 @@ class Corpus:
     def load(cls, directory: PathLike) -> Self:
         manifest_path = Path(directory) / MANIFEST
         if not manifest_path.is_file():
-            raise InputError(f"{directory} holds no prepared corpus. Run `qhg prepare` first.")
+            raise InputError(f"{directory} has no prepared corpus. Run `qhg prepare` first.")
         try:
             manifest = json.loads(manifest_path.read_text("utf-8"))
             check_format_version(manifest, FORMAT_VERSION, f"The corpus in {directory}")
@@ -80,12 +80,12 @@ class Corpus:
 
     def encoded(self, split: str, encoder: ExampleEncoder) -> shards.Shards:
         """The split's shards, which are kept in the corpus's folder for the next run."""
-        if self.size(split) < _PAIRS_WORTH_KEEPING or not os.access(self.directory, os.W_OK):
+        if self.size(split) < _MIN_PAIRS_TO_CACHE or not os.access(self.directory, os.W_OK):
             return shards.Shards.temporary(self.pairs(split), encoder)
         made_of = [self.fingerprint, encoder.max_words, encoder.vocabulary.get_config()]
         key = hashlib.sha256(json.dumps(made_of).encode()).hexdigest()[:12]
         directory = self.directory / ENCODED / f"v{shards.FORMAT_VERSION}-{split}-{key}"
-        return shards.Shards.kept(directory, lambda: self.pairs(split), encoder)
+        return shards.Shards.cached(directory, lambda: self.pairs(split), encoder)
 
     def dataset(
         self,

@@ -11,9 +11,9 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
 
 import joblib
+import more_itertools
 from tqdm.auto import tqdm
 
 from qhg.data.corpus import ENCODED, MANIFEST, SPLITS, Corpus, split_file
@@ -51,43 +51,57 @@ _MAX_CHARACTERS_PER_WORD = 500
 _Texts = tuple[str, str, str, str]
 
 
-@dataclasses.dataclass(frozen=True)
-class _LengthFilter:
-    min_article_words: int
-    max_article_words: int
-    min_headline_words: int
-    max_headline_words: int
+@dataclasses.dataclass
+class _PairFilter:
+    """Turns rows into pairs, and counts those that it drops. The bounds are in words."""
 
-    def objection(self, pair: Pair) -> str | None:
-        for part, length, low, high in (
-            ("article", pair.article_length, self.min_article_words, self.max_article_words),
-            (
-                "headline",
-                len(pair.headline_words),
-                self.min_headline_words,
-                self.max_headline_words,
-            ),
+    columns: tuple[Column, Column, Column]
+    language: Language
+    article_bounds: tuple[int, int]
+    headline_bounds: tuple[int, int]
+    bad_rows: BadRows
+    dropped: dict[str, int]
+    # Each style keeps the spelling that it was first seen in.
+    _spellings: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    def pairs(self, rows: Iterable[Row]) -> Iterator[Pair]:
+        segmented = segment_all(self._texts(rows))
+        for pair in tqdm(segmented, "Segmenting", unit=" pairs", disable=None, leave=False):
+            if reason := self._drop_reason(pair):
+                self.dropped[reason] += 1
+            else:
+                yield pair
+
+    def _texts(self, rows: Iterable[Row]) -> Iterator[_Texts]:
+        for row in rows:
+            try:
+                article, headline = map(row.text, self.columns[:2])
+                if row.plain is not None or not headline:
+                    raise BadRow("no headline")
+                if not article:
+                    raise BadRow("no article")
+                style = row.label(self.columns[2]) or UNLABELLED_STYLE
+            except BadRow as error:
+                self.dropped["unreadable" if row.problem else str(error)] += 1
+                self.bad_rows.report(row.where, str(error))
+                continue
+            if len(article + headline) > _MAX_CHARACTERS_PER_WORD * self.article_bounds[1]:
+                self.dropped[f"article over {self.article_bounds[1]} words"] += 1
+            else:
+                style = self._spellings.setdefault(style_key(style), style)
+                yield article, headline, style, self.language.code
+
+    def _drop_reason(self, pair: Pair) -> str | None:
+        for part, length, (low, high) in (
+            ("article", pair.article_length, self.article_bounds),
+            ("headline", len(pair.headline_words), self.headline_bounds),
         ):
             if length < max(low, 1):
                 return f"{part} under {max(low, 1)} words"
             if length > high:
                 return f"{part} over {high} words"
-        return None
-
-
-@dataclasses.dataclass(frozen=True)
-class _Columns:
-    article: Column
-    headline: Column
-    style: Column
-    required: tuple[Column, ...]
-    # Each style keeps the spelling that it was first seen in.
-    spellings: dict[str, str] = dataclasses.field(default_factory=dict)
-
-    @classmethod
-    def named(cls, article: str | None, headline: str | None, style: str | None) -> Self:
-        columns = ARTICLE.or_called(article), HEADLINE.or_called(headline), STYLE.or_called(style)
-        return cls(*columns, required=columns if style else columns[:2])
+        is_foreign = self.language.is_foreign("".join(map("".join, pair.sentences)))
+        return f"not in {self.language.name}" if is_foreign else None
 
 
 def prepare(
@@ -123,22 +137,22 @@ def prepare(
     """
     text = find_language(language)
     question_words = choose_question_words(question_words, text, vocabulary_size)
-    lengths = _LengthFilter(
-        min_article_words, max_article_words, min_headline_words, max_headline_words
-    )
     given = {"test": test, "dev": dev, "input": input}
     sources = {name: source for name, source in given.items() if source is not None}
     directory = Path(output_dir)
     _check_output_dir(directory, sources.values())
 
-    columns = _Columns.named(article_column, headline_column, style_column)
-    statistics, bad_rows = Statistics(), BadRows(strict)
+    article, headline = ARTICLE.or_called(article_column), HEADLINE.or_called(headline_column)
+    columns = article, headline, STYLE.or_called(style_column)
+    required = columns if style_column else columns[:2]
+    bounds = (min_article_words, max_article_words), (min_headline_words, max_headline_words)
+    statistics = Statistics()
+    usable = _PairFilter(columns, text, *bounds, BadRows(strict), statistics.dropped)
     with _scratch_beside(directory) as scratch:
         keys = {}
         for name, source in sources.items():
-            rows = read_rows(source, columns.required, format=format, encoding=encoding)
-            pairs = _usable_pairs(rows, columns, text, lengths, statistics, bad_rows)
-            keys[name] = _spool(pairs, scratch / name)
+            rows = read_rows(source, required, format=format, encoding=encoding)
+            keys[name] = _spool(usable.pairs(rows), scratch / name)
             if not keys[name]:
                 raise InputError(_nothing_usable(name, source, statistics))
         own = keys.pop("input")
@@ -195,56 +209,16 @@ def _nothing_usable(name: str, source: Source, statistics: Statistics) -> str:
     return f"{', '.join(paths) or 'The ' + name} has no usable pairs ({reasons or 'it is empty'})."
 
 
-def _usable_pairs(
-    rows: Iterable[Row],
-    columns: _Columns,
-    language: Language,
-    lengths: _LengthFilter,
-    statistics: Statistics,
-    bad_rows: BadRows,
-) -> Iterator[Pair]:
-    def texts() -> Iterator[_Texts]:
-        for row in rows:
-            try:
-                article, headline, style = _texts_of(row, columns)
-            except BadRow as error:
-                statistics.dropped["unreadable" if row.problem else str(error)] += 1
-                bad_rows.report(row.where, str(error))
-                continue
-            if len(article + headline) > _MAX_CHARACTERS_PER_WORD * lengths.max_article_words:
-                statistics.dropped[f"article over {lengths.max_article_words} words"] += 1
-            else:
-                style = columns.spellings.setdefault(style_key(style), style)
-                yield article, headline, style, language.code
-
-    for pair in tqdm(segment_all(texts()), "Segmenting", unit=" pairs", disable=None, leave=False):
-        if objection := lengths.objection(pair):
-            statistics.dropped[objection] += 1
-        elif language.is_foreign("".join(map("".join, pair.sentences))):
-            statistics.dropped[f"not in {language.name}"] += 1
-        else:
-            yield pair
-
-
-def _texts_of(row: Row, columns: _Columns) -> tuple[str, str, str]:
-    article, headline = row.text(columns.article), row.text(columns.headline)
-    if row.plain is not None or not headline:
-        raise BadRow("no headline")
-    if not article:
-        raise BadRow("no article")
-    return article, headline, row.label(columns.style) or UNLABELLED_STYLE
-
-
 def _segment_task(texts: list[_Texts]) -> list[Pair]:
     return [Pair.from_text(*text) for text in texts]
 
 
 def segment_all(texts: Iterator[_Texts]) -> Iterator[Pair]:
-    tasks = iter(lambda: list(itertools.islice(texts, _ROWS_PER_TASK)), [])
+    tasks = more_itertools.chunked(texts, _ROWS_PER_TASK)
     for task in itertools.islice(tasks, _TASKS_WITHOUT_WORKERS):
         yield from _segment_task(task)
     # Rows are read here in rounds, not by joblib's thread, so a reading error surfaces as it is.
-    while round_of_tasks := list(itertools.islice(tasks, 8 * joblib.cpu_count())):
+    for round_of_tasks in more_itertools.chunked(tasks, 8 * joblib.cpu_count()):
         for pairs in joblib.Parallel(n_jobs=-1)(map(joblib.delayed(_segment_task), round_of_tasks)):
             yield from pairs
 

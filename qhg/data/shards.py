@@ -1,4 +1,7 @@
-"""A split's encoded examples on disk, so that training holds only their lengths in memory."""
+"""A split's encoded examples on disk, so that training holds only their lengths in memory.
+
+TFRecord would not do: batching by length needs random access, and JAX training has no TensorFlow.
+"""
 
 import os
 import shutil
@@ -53,7 +56,7 @@ class Shards:
         return shards
 
     @classmethod
-    def kept(
+    def cached(
         cls, directory: Path, pairs: Callable[[], Iterable[Pair]], encoder: ExampleEncoder
     ) -> Self:
         """Encodes into `directory` unless an earlier run did. The index is written last."""

@@ -11,7 +11,6 @@ from gensim.models import KeyedVectors, Word2Vec
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
-from qhg.io.vector_files import load_word_vectors as load_word_vectors
 from qhg.text.vocabulary import MARKERS, UNK_ID, Vocabulary
 
 # word2vec's vectors grow with a word's frequency; one common scale keeps GRU gates unsaturated.
@@ -54,7 +53,7 @@ def embedding_matrix(
         if word in vectors and (word_id >= len(MARKERS) or word_id == UNK_ID)
     ]
     if not word_ids:
-        raise InputError("The word vectors hold none of the vocabulary's words.")
+        raise InputError("The word vectors contain none of the vocabulary's words.")
     rows = vectors[[vocabulary.words[word_id] for word_id in word_ids]]
     rows = rows - rows.mean(axis=0)
     scale = np.sqrt(np.mean(rows**2, axis=1, keepdims=True))

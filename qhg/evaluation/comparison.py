@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from qhg.errors import InputError
-from qhg.evaluation.habits import habits
-from qhg.evaluation.metrics import BLEUS, PairScores
+from qhg.evaluation.metrics import BLEUS, PairScores, headline_statistics
 from qhg.evaluation.significance import mark, paired_t_test, percentile_interval, resampled_sums
 from qhg.evaluation.table import Report, Table
 
@@ -38,7 +37,7 @@ class SystemScores:
         rows = range(len(self._headlines[0])) if rows is None else rows
         return _mean(
             [
-                run.summary(rows) | habits([headlines[row] for row in rows])
+                run.summary(rows) | headline_statistics([headlines[row] for row in rows])
                 for run, headlines in zip(self.runs, self._headlines, strict=True)
             ]
         )

@@ -3,6 +3,7 @@
 import functools
 import statistics
 import types
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,7 +15,9 @@ from sacrebleu.metrics.bleu import BLEU
 
 from qhg.errors import InputError
 from qhg.text.languages import ENGLISH, find_language
+from qhg.text.punctuation import has_question_mark
 from qhg.text.segmentation import jieba_words
+from qhg.text.sentences import last_clause
 from qhg.text.traditional import has_traditional, simplified
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
@@ -23,6 +26,8 @@ BLEUS = ("bleu1", "bleu2", "bleu3")
 MAX_HEADLINE_CHARACTERS = 5000
 
 Tokens = list[str]
+
+_STOCK_ENDINGS = 5
 
 UNITS = ("word", "char")
 
@@ -66,18 +71,18 @@ class PairScores:
         if unit not in UNITS:
             raise InputError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}.")
         self._unit, self._language = unit, find_language(language)
-        self._wanted = self._tokenize(references, "Reference")
-        self._written = self._tokenize(predictions, "Prediction")
-        check_counts(len(self._wanted), len(self._written))
+        self._references = self._tokenize(references, "Reference")
+        self._predictions = self._tokenize(predictions, "Prediction")
+        check_counts(len(self._references), len(self._predictions))
         self._stems = unit == "word" and self._language is ENGLISH
         self.values = self._rouge() | {"meteor": self._meteor()}
 
     def summary(self, rows: Sequence[int] | None = None) -> dict[str, Any]:
         """What `evaluate` returns, for all the pairs or for these."""
-        rows = range(len(self._wanted)) if rows is None else rows
+        rows = range(len(self._references)) if rows is None else rows
         means = {name: statistics.fmean(each[rows]) for name, each in self.values.items()}
         references, predictions = (
-            [" ".join(side[row]) for row in rows] for side in (self._wanted, self._written)
+            [" ".join(side[row]) for row in rows] for side in (self._references, self._predictions)
         )
         bleus = {}
         for order, name in enumerate(BLEUS, start=1):
@@ -118,7 +123,7 @@ class PairScores:
         metric = BLEU(tokenize="none", max_ngram_order=order, effective_order=True)
         return [
             metric.sentence_score(" ".join(written), [" ".join(wanted)])
-            for written, wanted in zip(self._written, self._wanted, strict=True)
+            for written, wanted in zip(self._predictions, self._references, strict=True)
         ]
 
     def _tokenize(self, texts: Iterable[str], role: str) -> list[Tokens]:
@@ -137,7 +142,7 @@ class PairScores:
 
     def _rouge(self) -> dict[str, np.ndarray]:
         scorer = RougeScorer(ROUGES, tokenizer=_ALREADY_TOKENS)
-        scores = list(map(scorer.score, self._wanted, self._written))
+        scores = list(map(scorer.score, self._references, self._predictions))
         return {
             f"{name}.{part}": 100 * np.array([getattr(score[name], field) for score in scores])
             for name in ROUGES
@@ -147,7 +152,18 @@ class PairScores:
     def _meteor(self) -> np.ndarray:
         stemmer = PorterStemmer() if self._stems else _NO_STEMS
         score = functools.partial(single_meteor_score, stemmer=stemmer, wordnet=_NO_SYNONYMS)
-        return 100 * np.array(list(map(score, self._wanted, self._written)))
+        return 100 * np.array(list(map(score, self._references, self._predictions)))
+
+
+def headline_statistics(headlines: Sequence[str]) -> dict[str, float]:
+    """Percentages, and the mean length. `stock_share` counts the five commonest last clauses."""
+    endings = Counter(map(last_clause, headlines)).most_common(_STOCK_ENDINGS)
+    return {
+        "questions": 100 * statistics.fmean(map(has_question_mark, headlines)),
+        "distinct": 100 * len(set(headlines)) / len(headlines),
+        "stock_share": 100 * sum(count for _, count in endings) / len(headlines),
+        "mean_characters": statistics.fmean(map(len, headlines)),
+    }
 
 
 def check_counts(references: int, predictions: int) -> None:

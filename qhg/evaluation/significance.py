@@ -6,9 +6,9 @@ from scipy import stats
 
 CONFIDENCE = 0.95
 # The paper marks a difference with ‡ below this p.
-MARKED_BELOW = 0.01
+SIGNIFICANCE_LEVEL = 0.01
 # Two articles leave one degree of freedom, and say next to nothing about the spread.
-FEWEST_ARTICLES = 3
+MIN_ARTICLES = 3
 
 _RESAMPLES = 1000
 
@@ -16,7 +16,7 @@ _RESAMPLES = 1000
 def paired_t_test(first: ArrayLike, second: ArrayLike) -> float | None:
     """The two-tailed p. Identical scores give 1, and too few pairs give None."""
     differences = np.subtract(first, second, dtype=float)
-    if len(differences) < FEWEST_ARTICLES:
+    if len(differences) < MIN_ARTICLES:
         return None
     if np.allclose(differences, differences[0], rtol=1e-12, atol=1e-12):
         # With no spread there is no t. This is the sign test's p, that all fall on one side.
@@ -25,7 +25,7 @@ def paired_t_test(first: ArrayLike, second: ArrayLike) -> float | None:
 
 
 def mark(p_value: float | None) -> str:
-    return "‡" if p_value is not None and p_value < MARKED_BELOW else ""
+    return "‡" if p_value is not None and p_value < SIGNIFICANCE_LEVEL else ""
 
 
 def resampled_sums(values: ArrayLike) -> np.ndarray:

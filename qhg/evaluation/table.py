@@ -38,11 +38,11 @@ class Table:
         return str(tabulate(self.rows, self.header, style, disable_numparse=True, colalign=sides))
 
 
-def figure(value: float | None) -> str:
+def format_number(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}"
 
 
-def p_figure(p_value: float | None) -> str:
+def format_p_value(p_value: float | None) -> str:
     return "" if p_value is None else f"{p_value:.3f}" if p_value >= 0.001 else "< 0.001"
 
 

@@ -3,17 +3,17 @@
 import re
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
-_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+_ESCAPE = re.compile(f"^'(?={_FORMULA.pattern})")
 
 
 def looks_like_formula(text: str) -> bool:
     return bool(_FORMULA.match(text))
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """With the apostrophe that keeps a spreadsheet from running a CSV file's cell."""
     return "'" * looks_like_formula(text) + text
 
 
-def unguarded(text: str) -> str:
-    return _GUARD.sub("", text)
+def unescape_formula(text: str) -> str:
+    return _ESCAPE.sub("", text)

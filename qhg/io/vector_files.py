@@ -41,7 +41,7 @@ def load_word_vectors(path: PathLike, wanted: Container[str] | None = None) -> K
 
 
 def _read_text(path: str, wanted: Container[str] | None) -> KeyedVectors:
-    """Only the ASCII space parts fields, and a word may itself hold one."""
+    """Keeps only the `wanted` rows, where gensim loads them all. A word may contain a space."""
     rows: dict[str, np.ndarray] = {}
     with open_text(path, "utf-8") as lines:
         first = next(lines, "")
@@ -60,7 +60,7 @@ def _read_text(path: str, wanted: Container[str] | None) -> KeyedVectors:
     return _keyed(list(rows), np.reshape(list(rows.values()), (-1, dim)))
 
 
-class _Inert:
+class _Placeholder:
     """Takes the place of every class and function in a pickle but NumPy's array."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -78,7 +78,7 @@ class _ArraysOnly(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         is_array = module.split(".")[0] == "numpy" and name in _ARRAY_PARTS
-        return super().find_class(module, name) if is_array else _Inert
+        return super().find_class(module, name) if is_array else _Placeholder
 
 
 def _read_gensim(path: str) -> KeyedVectors:

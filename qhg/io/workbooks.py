@@ -2,6 +2,7 @@
 
 import io
 import logging
+import unicodedata
 import zipfile
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,6 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._writer import WorksheetWriter
 from openpyxl.writer.excel import ExcelWriter
-from wcwidth import wcswidth
 
 from qhg.io.cells import looks_like_formula
 
@@ -24,7 +24,7 @@ _NARROWEST, _WIDEST = 8, 80
 _log = logging.getLogger(__name__)
 
 
-def storable(text: str) -> str:
+def xlsx_safe(text: str) -> str:
     """Without the characters that XLSX cannot hold."""
     text = text.encode(errors="replace").decode().translate({0xFFFE: None, 0xFFFF: None})
     return str(ILLEGAL_CHARACTERS_RE.sub(" ", text))
@@ -32,7 +32,7 @@ def storable(text: str) -> str:
 
 def set_text(cell: Any, text: str) -> None:
     """Fills a workbook's cell so that it stays text, even after an edit."""
-    cell.value = storable(text)
+    cell.value = xlsx_safe(text)
     cell.data_type, cell.quotePrefix = "s", looks_like_formula(text) or text.isdecimal()
 
 
@@ -44,7 +44,7 @@ def table_as_workbook(table: Sequence[Sequence[Any]]) -> bytes:
         for row, value in enumerate(values, start=1):
             _set_value(sheet.cell(row, column), value)
         sheet.cell(1, column).font = bold
-        widest = max(_width(value) for value in values if value is not None)
+        widest = max(display_width(str(value)[:_WIDEST]) for value in values if value is not None)
         width = min(max(widest, _NARROWEST), _WIDEST) + 2
         sheet.column_dimensions[get_column_letter(column)].width = width
     sheet.freeze_panes = "A2"
@@ -63,9 +63,9 @@ def _set_value(cell: Any, value: Any) -> None:
         cell.number_format = "0"  # By default, one of 12 digits is shown as 1.23457E+11.
 
 
-def _width(value: Any) -> int:
-    shown = str(value)[:_WIDEST]
-    return max(wcswidth(" ".join(shown.split())), len(shown))
+def display_width(text: str) -> int:
+    """In Latin characters. A Chinese one is twice as wide."""
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
 def as_bytes(workbook: openpyxl.Workbook) -> bytes:

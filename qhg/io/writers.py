@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from qhg.errors import InputError
 from qhg.files import atomic_path
-from qhg.io.cells import guarded
+from qhg.io.cells import escape_formula
 
 OUTPUT_FORMATS = ("text", "jsonl", "json", "csv", "xlsx")
 TABLE_FORMATS = ("csv", "xlsx")
@@ -58,7 +58,7 @@ def write_records(
         # Without a byte-order mark, Excel reads Chinese in the wrong encoding.
         with _open(path, "utf-8-sig") as stream:
             csv.writer(stream, delimiter=delimiter).writerows(
-                [guarded(cell) if isinstance(cell, str) else cell for cell in row]
+                [escape_formula(cell) if isinstance(cell, str) else cell for cell in row]
                 for row in _table(records, last)
             )
     else:

@@ -22,7 +22,7 @@ from qhg.service.schema import Candidate, GenerateRequest, GenerateResponse, Hea
 if TYPE_CHECKING:
     from qhg.models.writing import WritesHeadlines
 
-_MOST_MISTAKES = 5
+_MAX_ERRORS = 5
 _CLIENT_LEFT = 499
 
 
@@ -38,7 +38,7 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     app.add_middleware(BodyLimit, max_bytes=limits.max_body_bytes)
     batcher = Batcher(functools.partial(answer, model), limits)
-    too_many = f"A request may hold {limits.max_queue:,} articles."
+    too_many = f"A request may have at most {limits.max_queue:,} articles."
     too_large = (
         f"The body is over {limits.max_body_bytes:,} bytes or {limits.max_queue:,} articles."
     )
@@ -115,7 +115,7 @@ async def _not_json(request: Request, error: Exception) -> JSONResponse:
 
 async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
     """One line, where FastAPI would send the articles back inside a list of objects."""
-    mistakes = error.errors()[:_MOST_MISTAKES]
+    mistakes = error.errors()[:_MAX_ERRORS]
     if mistakes[0]["type"] == "json_invalid":
         cause, place = mistakes[0]["ctx"]["error"].removesuffix(" at"), mistakes[0]["loc"][1]
         return _problem(400, f"The body is not valid JSON: {cause} at character {place}.")

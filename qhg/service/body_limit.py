@@ -39,7 +39,7 @@ class BodyLimit:
         await self._app(scope, replay, send)
 
     async def _refuse(self, receive: Receive, send: Send, more: bool) -> None:
-        refusal = JSONResponse({"detail": f"A request may hold {self._max_bytes:,} bytes."})
+        refusal = JSONResponse({"detail": f"The body is over {self._max_bytes:,} bytes."})
         await send({"type": "http.response.start", "status": 413, "headers": refusal.raw_headers})
         await send({"type": "http.response.body", "body": refusal.body, "more_body": True})
         with contextlib.suppress(TimeoutError):

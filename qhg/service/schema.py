@@ -36,17 +36,17 @@ else:
 
 
 class GenerateRequest(_ControlFields):
-    """The settings hold for every article. A null stands for the default."""
+    """The settings apply to every article. A null means the default."""
 
     model_config = ConfigDict(
         extra="forbid", json_schema_extra={"examples": [{"articles": [_EXAMPLE]}]}
     )
 
     # An entry that is not text gets its own error, and does not fail the request.
-    articles: list[SkipValidation[str]] = Field(description="raw text, one string an article.")
+    articles: list[SkipValidation[str]] = Field(description="raw text, one string per article.")
     style: str | None = Field(None, description="one of the styles that /health lists.")
     num_candidates: int | None = Field(
-        None, ge=1, le=MAX_CANDIDATES, description="asks for `candidates`, this many at most."
+        None, ge=1, le=MAX_CANDIDATES, description="return up to this many `candidates`."
     )
 
     @model_validator(mode="before")
@@ -68,7 +68,7 @@ class Candidate(BaseModel):
     text: str
     score: float
     confidence: float | None = None
-    unsupported: list[str] = Field(description="its words that the article does not hold.")
+    unsupported: list[str] = Field(description="its words that are not in the article.")
 
 
 class GenerateResponse(BaseModel):
@@ -76,7 +76,7 @@ class GenerateResponse(BaseModel):
 
     headlines: list[str | None] = Field(description="null where the article has an error.")
     errors: list[str | None] = Field(description="null where the article has a headline.")
-    truncated: list[bool] = Field(description="whether the model read only the article's opening.")
+    truncated: list[bool] = Field(description="whether the article was too long to read in full.")
     candidates: list[list[Candidate]] | None = Field(
         None, exclude_if=lambda found: found is None, description="best first; only if asked for."
     )
@@ -87,7 +87,7 @@ class Health(BaseModel):
     version: str
     language: str
     styles: list[str]
-    queued: int = Field(description="articles that wait or are being decoded.")
+    queued: int = Field(description="articles waiting or being decoded.")
     limits: Limits
 
 

@@ -26,7 +26,7 @@ class Cluster:
     def __init__(self, strategy: str | None = None) -> None:
         self.is_chief = True
         self._strategy: Any = None
-        self._agree: Any = None
+        self._any_worker: Any = None
         if strategy and keras.backend.backend() != "tensorflow":
             raise InputError("strategy needs the TensorFlow back end.")
         if strategy:
@@ -43,19 +43,19 @@ class Cluster:
         self.is_chief = strategy.extended.should_checkpoint
 
         @tf.function(autograph=False)
-        def agree(vote: Any) -> Any:
-            return strategy.reduce("SUM", strategy.run(tf.identity, (vote,)), axis=None)
+        def count(value: Any) -> Any:
+            return strategy.reduce("SUM", strategy.run(tf.identity, (value,)), axis=None)
 
-        self._agree = lambda vote: agree(tf.constant(float(vote))) > 0
+        self._any_worker = lambda value: count(tf.constant(float(value))) > 0
 
     def scope(self) -> contextlib.AbstractContextManager:
         return self._strategy.scope() if self._strategy else contextlib.nullcontext()
 
     @contextlib.contextmanager
-    def watching(self) -> Iterator[None]:
+    def detecting_lost_workers(self) -> Iterator[None]:
         """Turns the errors of a broken connection into `LostWorker`."""
         broken: tuple[type[Exception], ...] = ()
-        if self._agree:
+        if self._any_worker:
             from tensorflow import errors
 
             broken = (errors.UnavailableError, errors.AbortedError, errors.CancelledError)
@@ -64,9 +64,9 @@ class Cluster:
         except broken as error:
             raise LostWorker("A worker was lost.") from error
 
-    def any(self, wish: bool) -> bool:
-        """Whether any worker wishes it. Each waits here for all the others."""
-        return bool(self._agree(wish)) if self._agree else wish
+    def any(self, flag: bool) -> bool:
+        """Whether `flag` is true on any worker. Each waits here for all the others."""
+        return bool(self._any_worker(flag)) if self._any_worker else flag
 
     def wait_for_all(self) -> None:
         self.any(False)

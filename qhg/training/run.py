@@ -1,4 +1,4 @@
-"""`train`: fits a model with the paper's recipe, keeps the best one, and resumes after a stop."""
+"""`train`: fits a model, keeps the best one, and resumes after a stop."""
 
 import contextlib
 import dataclasses
@@ -25,8 +25,8 @@ from qhg.files import PathLike, remove_partial_files, write_json, write_text
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.models.storage import MODEL_FILE, load, save_for_use
 from qhg.text.article import Article
-from qhg.training import recipe
-from qhg.training.callbacks import StepKeeper, StopRequest, Unhurried
+from qhg.training import factory
+from qhg.training.callbacks import ProgressCallback, StopRequest
 from qhg.training.checkpoint import Progress, read_progress, restore_variables, save_checkpoint
 from qhg.training.cluster import Cluster
 from qhg.training.settings import TrainingSettings
@@ -38,6 +38,10 @@ WORD_VECTORS_FILE = "word2vec.bin"
 
 _SAMPLE_HEADLINES = 8
 _ROUGES = ("rouge1", "rouge2", "rougeL")
+_LOGGED = (
+    "epoch perplexity dev_perplexity dev_gate_accuracy dev_rougeL dev_beta_entropy "
+    "articles_per_second"
+).split()
 
 _log = logging.getLogger(__name__)
 
@@ -55,14 +59,14 @@ def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> An
         raise InputError("patience needs dev pairs, and the corpus has none.")
     directory = Path(model_dir)
     cluster = Cluster(resolved.strategy)
-    lock = _sole_trainer(directory) if cluster.is_chief else contextlib.nullcontext()
-    with lock, cluster.watching():
+    lock = _locked(directory) if cluster.is_chief else contextlib.nullcontext()
+    with lock, cluster.detecting_lost_workers():
         _Run(corpus, directory, resolved, cluster).finish()
     return load(directory)
 
 
 @contextlib.contextmanager
-def _sole_trainer(directory: Path) -> Iterator[None]:
+def _locked(directory: Path) -> Iterator[None]:
     directory.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(directory / ".lock", timeout=0):
@@ -88,30 +92,30 @@ class _Run:
 
         keras.utils.set_random_seed(settings.seed)
         with cluster.scope():
-            self._model = recipe.new_model(corpus, settings)
+            self._model = factory.new_model(corpus, settings)
         self._training, self._dev = self._batches()
         with cluster.scope():
-            recipe.compile_model(self._model, settings, self._epochs * len(self._training))
+            factory.compile_model(self._model, settings, self._epochs * len(self._training))
         self._start()
 
     def finish(self) -> None:
         with self._stop.listening():
             while not self._is_done():
-                figures = self._fit_epoch()
+                metrics = self._fit_epoch()
                 if not self._cluster.any(bool(self._stop.signal)):
-                    self._evaluate(figures)
+                    self._evaluate(metrics)
                     if self._progress.batch == len(self._training):
                         self._progress.epoch, self._progress.batch = self._progress.epoch + 1, 0
                 self._save()
                 if self._should_stop():
                     break
         if not self._is_done():
-            _log.info("Saved at step %d. Run the same command to go on.", self._step())
+            _log.info("Saved at step %d. Run the same command to resume.", self._step())
         elif self._cluster.is_chief and not (self._directory / MODEL_FILE).exists():
             save_for_use(self._model, self._directory / MODEL_FILE)
         elif self._progress.epoch < self._epochs:
             _log.info(
-                "Stopped after epoch %d: dev perplexity is not falling.", self._progress.epoch
+                "Stopped after epoch %d: dev perplexity stopped improving.", self._progress.epoch
             )
         self._cluster.wait_for_all()
         if self._stop.signal:
@@ -128,7 +132,7 @@ class _Run:
         if not self._checkpoint.exists():
             if (self._directory / MODEL_FILE).exists():
                 raise InputError(
-                    f"{self._directory} holds a model but no checkpoint. Choose another model_dir, "
+                    f"{self._directory} has a model but no checkpoint. Choose another model_dir, "
                     f"with init_from={self._directory} to train that model further."
                 )
             return Progress(self._corpus.fingerprint, dataclasses.asdict(self._settings))
@@ -136,11 +140,13 @@ class _Run:
         self._settings, earlier = self._settings.resuming(progress.settings)
         differences = self._settings.differences(earlier)
         if progress.corpus != self._corpus.fingerprint:
-            differences.append(f"the corpus in {self._corpus.directory} is not the one it began on")
+            differences.append(
+                f"the corpus in {self._corpus.directory} is not the one it started with"
+            )
         if differences:
             raise InputError(
                 f"Cannot resume the run in {self._directory}: {'; '.join(differences)}. "
-                "Choose another model_dir to start afresh."
+                "Choose another model_dir to start a new run."
             )
         return dataclasses.replace(progress, settings=dataclasses.asdict(self._settings))
 
@@ -150,14 +156,14 @@ class _Run:
         if self._cluster.is_chief:
             if not resumes:
                 vectors = self._directory / WORD_VECTORS_FILE
-                recipe.start_embeddings(self._model, self._corpus, self._settings, vectors)
+                factory.initialize_embeddings(self._model, self._corpus, self._settings, vectors)
                 self._save()
             folders = [f"--data_dir={self._corpus.directory}", f"--model_dir={self._directory}"]
             flags = [*folders, *self._settings.as_flags()]
             write_text(self._directory / FLAGS_FILE, "\n".join(flags) + "\n")
         self._cluster.wait_for_all()
         if not self._checkpoint.exists():
-            raise InputError(f"Every worker must see the chief's {self._directory}.")
+            raise InputError(f"{self._directory} must be on storage that all workers share.")
         if resumes or not self._cluster.is_chief:
             restore_variables(self._checkpoint, self._variables())
         if step := self._step():
@@ -188,53 +194,42 @@ class _Run:
         title = f"Epoch {progress.epoch + 1}/{self._epochs}"
         with tqdm(desc=title, total=size, initial=progress.batch, disable=None, leave=False) as bar:
             seconds = 60 * settings.checkpoint_minutes
-            keeper = StepKeeper(progress, bar, self._save_and_tell, seconds, self._should_stop)
-            callbacks = Unhurried([keeper], add_history=True, model=self._model)
+            callback = ProgressCallback(
+                progress, bar, self._save_and_log, seconds, self._should_stop
+            )
+            steps = size - progress.batch
             history = self._model.fit(
-                batches, steps_per_epoch=size - progress.batch, callbacks=callbacks, shuffle=False
+                batches, steps_per_epoch=steps, callbacks=[callback], shuffle=False, verbose=0
             ).history
         return {name: values[0] for name, values in history.items()}
 
-    def _evaluate(self, figures: dict[str, float]) -> None:
+    def _evaluate(self, metrics: dict[str, float]) -> None:
         """Logs where the run stands, and keeps the model if it is the best so far."""
         progress, model = self._progress, self._model
         if self._dev:
             batches = self._cluster.dataset(self._dev, None, 0)
             measured = model.evaluate(batches, steps=len(self._dev), verbose=0, return_dict=True)
-            figures = figures | {f"dev_{name}": value for name, value in measured.items()}
+            metrics = metrics | {f"dev_{name}": value for name, value in measured.items()}
         if not self._cluster.is_chief:
             return
-        perplexity = figures.get("dev_perplexity")
+        perplexity = metrics.get("dev_perplexity")
         if perplexity is None or perplexity < (progress.best_perplexity or math.inf):
             progress.best_perplexity = perplexity
             save_for_use(model, self._directory / MODEL_FILE)
 
         if keras.backend.backend() == "tensorflow":
-            self._write_board(figures)
+            self._write_board(metrics)
         epoch = progress.epoch + progress.batch / len(self._training)
-        speed = (
-            self._step()
-            * self._training.pairs_per_epoch
-            / len(self._training)
-            / progress.training_seconds
-        )
-        figures = {"epoch": epoch, "step": self._step(), "articles_per_second": speed, **figures}
-        progress.history.append(figures)
+        seen = self._step() * self._training.pairs_per_epoch / len(self._training)
+        speed = seen / progress.training_seconds
+        metrics = {"epoch": epoch, "step": self._step(), "articles_per_second": speed, **metrics}
+        progress.history.append(metrics)
         write_json(self._directory / HISTORY_FILE, progress.history)
-        shown = (
-            "epoch",
-            "perplexity",
-            "dev_perplexity",
-            "dev_gate_accuracy",
-            "dev_rougeL",
-            "dev_beta_entropy",
-            "articles_per_second",
-        )
-        _log.info(", ".join(f"{name} {figures[name]:.4g}" for name in shown if name in figures))
+        _log.info(", ".join(f"{name} {metrics[name]:.4g}" for name in _LOGGED if name in metrics))
 
-    def _write_board(self, figures: dict[str, float]) -> None:
-        """Writes headlines for dev pairs, adds their ROUGE to `figures`, and logs it all."""
-        from qhg.training import board  # Training under JAX needs no TensorFlow.
+    def _write_board(self, metrics: dict[str, float]) -> None:
+        """Writes headlines for dev pairs, adds their ROUGE to `metrics`, and logs it all."""
+        from qhg.training import summaries  # Training under JAX needs no TensorFlow.
 
         scored = min(self._settings.rouge_pairs, self._corpus.size("dev"))
         # Evenly spaced, since a split may be in order of date or style.
@@ -245,9 +240,9 @@ class _Run:
         if scored:
             language = self._model.vocabulary.language
             scores = qhg.evaluate([pair.headline for pair in pairs], headlines, language=language)
-            figures.update({f"dev_{name}": scores[name]["f"] for name in _ROUGES})
+            metrics.update({f"dev_{name}": scores[name]["f"] for name in _ROUGES})
         samples = pairs[:_SAMPLE_HEADLINES], headlines[:_SAMPLE_HEADLINES]
-        board.write_evaluation(self._directory / "logs", self._step(), figures, *samples)
+        summaries.write_evaluation(self._directory / "logs", self._step(), metrics, *samples)
 
     def _sample_headlines(self, pairs: Sequence[Pair]) -> list[str]:
         known = self._model.vocabulary.find_style
@@ -274,6 +269,6 @@ class _Run:
         if self._cluster.is_chief:
             save_checkpoint(self._checkpoint, self._progress, self._variables())
 
-    def _save_and_tell(self) -> None:
+    def _save_and_log(self) -> None:
         self._save()
         _log.info("Checkpoint at step %d.", self._step())

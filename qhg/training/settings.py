@@ -1,4 +1,4 @@
-"""What a training run can be told, and the presets that fill in the rest."""
+"""The settings of a training run, and the presets that supply their defaults."""
 
 import dataclasses
 import math
@@ -57,12 +57,8 @@ _SIZES = ("embedding_dim", "hidden_dim", "output_size")
 _MAY_CHANGE = (
     "epochs patience rouge_pairs max_minutes checkpoint_minutes strategy jit_compile".split()
 )
-_FINE_TUNING = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
-_RECIPE: dict[str, Any] = {
-    "batch_size": 64,
-    "learning_rate": 0.002,
-    "schedule": "cosine",
-}
+_FINE_TUNING: dict = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
+_DEFAULTS: dict[str, Any] = {"batch_size": 64, "learning_rate": 0.002, "schedule": "cosine"}
 
 
 def _first_score_scaling(settings: Mapping[str, Any]) -> str | None:
@@ -74,75 +70,62 @@ def _first_score_scaling(settings: Mapping[str, Any]) -> str | None:
     return "sqrt" if scaled and settings["self_attention"] != "global" else "none"
 
 
-def _setting(meaning: str, default: Any = None, *, of_model: bool = False) -> Any:
-    return dataclasses.field(default=default, metadata={"help": meaning, "of_model": of_model})
+def _setting(help: str, default: Any = None, *, of_model: bool = False) -> Any:
+    return dataclasses.field(default=default, metadata={"help": help, "of_model": of_model})
 
 
-def _model_setting(meaning: str) -> Any:
-    return _setting(meaning, of_model=True)
+def _model_setting(help: str) -> Any:
+    return _setting(help, of_model=True)
 
 
 @dataclasses.dataclass(frozen=True)
 class TrainingSettings:
     """Each field is a flag of `qhg train`. A field left at None takes the preset's value."""
 
-    model: str = _setting(
-        f"One of {', '.join(MODELS)}. The second is the paper's, and the rest are its baselines.",
-        MODELS[0],
-    )
-    preset: str = _setting(f"One of {', '.join(PRESETS)}.", "small")
-    init_from: str | None = _setting("Fine-tunes this model: `bundled`, a folder or a file.")
-    epochs: int | None = _setting("Passes over the training split.")
-    patience: int | None = _setting("Stops after this many epochs with no lower dev perplexity.")
-    rouge_pairs: int = _setting("Dev pairs whose headlines are scored by ROUGE each epoch.", 200)
-    max_minutes: float | None = _setting("Saves and stops after this long; run again to go on.")
-    checkpoint_minutes: float = _setting("Time between checkpoints within an epoch.", 5.0)
-    seed: int = _setting("Seeds weights, dropout, batches and word2vec (on one thread).", 0)
-    batch_size: int | None = _setting("Pairs in a step.")
-    learning_rate: float | None = _setting("Adam's rate, or its peak under the cosine schedule.")
-    schedule: str | None = _setting(f"One of {', '.join(SCHEDULES)}.")
-    embeddings: str | None = _setting(
-        "A word2vec, GloVe or gensim file, in place of training word2vec."
-    )
-    word2vec_epochs: int = _setting("0 starts the embeddings at random.", 5)
-    style_weights: str = _setting(
-        "How often an epoch shows each style: editor=2,statement=0.5.", ""
-    )
+    model: str = _setting(f"One of {', '.join(MODELS)}. daseq2seq is the paper's.", MODELS[0])
+    preset: str = _setting(f"Model size and training defaults: {', '.join(PRESETS)}.", "small")
+    init_from: str | None = _setting("Model to fine-tune: `bundled`, a folder or a .keras file.")
+    epochs: int | None = _setting("Number of training epochs.")
+    patience: int | None = _setting("Stop after this many epochs without a lower dev perplexity.")
+    rouge_pairs: int = _setting("Number of dev pairs scored with ROUGE each epoch; 0 is off.", 200)
+    max_minutes: float | None = _setting("Save and stop after this long. Run again to resume.")
+    checkpoint_minutes: float = _setting("Minutes between checkpoints within an epoch.", 5.0)
+    seed: int = _setting("Random seed for weights, dropout, batches and word2vec.", 0)
+    batch_size: int | None = _setting("Number of pairs per training step.")
+    learning_rate: float | None = _setting("Adam's learning rate; the peak of a cosine schedule.")
+    schedule: str | None = _setting(f"Learning rate schedule: {' or '.join(SCHEDULES)}.")
+    embeddings: str | None = _setting("Pretrained word2vec, GloVe or gensim vectors to start from.")
+    word2vec_epochs: int = _setting("Epochs of word2vec training; 0 uses random embeddings.", 5)
+    style_weights: str = _setting("Sampling weight per style: editor=2,statement=0.5.", "")
 
-    embedding_dim: int | None = _model_setting("Width of the word vectors.")
-    hidden_dim: int | None = _model_setting("Width of each encoder GRU; the decoder has twice it.")
-    output_size: int | None = _model_setting("Words the decoder can write; 0 for all of them.")
-    max_words: int | None = _setting("How many of an article's words are read.")
-    dropout: float | None = _setting("Dropout rate; 0.2, or the fine-tuned model's.")
-    label_smoothing: float | None = _setting(
-        "Share of a target spread over all words, such as 0.1."
-    )
+    embedding_dim: int | None = _model_setting("Dimension of the word embeddings.")
+    hidden_dim: int | None = _model_setting("Units per encoder GRU. The decoder has twice as many.")
+    output_size: int | None = _model_setting("Size of the output vocabulary; 0 uses all words.")
+    max_words: int | None = _setting("Truncate articles to this many words.")
+    dropout: float | None = _setting("Dropout rate. By default 0.2, or the fine-tuned model's.")
+    label_smoothing: float | None = _setting("Label smoothing factor, such as 0.1.")
     self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
-    similarity: str | None = _model_setting("η in equation 11: bilinear, dot or tanh.")
+    similarity: str | None = _model_setting("Similarity η in equation 11: bilinear, dot or tanh.")
     score_scaling: str | None = _model_setting(
-        "Self-attention scores: normalized, sqrt, or none for equations 8 and 11 as printed."
+        "Scaling of self-attention scores: normalized, sqrt, or none (as in equations 8 and 11)."
     )
-    scale_self_attention: bool | None = _model_setting("False is short for score_scaling=none.")
-    vocabulary_gate: bool | None = _model_setting("Gates question words from generic ones.")
-    gate_loss: str | None = _model_setting("full, or literal for equation 20 as printed.")
-    styles: bool | None = _model_setting("Conditions the decoder on each pair's style.")
+    scale_self_attention: bool | None = _model_setting("False is the same as score_scaling=none.")
+    vocabulary_gate: bool | None = _model_setting("Gate between question words and generic words.")
+    gate_loss: str | None = _model_setting("full (cross-entropy) or literal (as in equation 20).")
+    styles: bool | None = _model_setting("Condition the decoder on each pair's style.")
     traits: bool | None = _model_setting(
-        "Learns to follow a headline's support, length and ending."
+        "Condition the decoder on the headline's overlap with the article, length and ending."
     )
-    question_types: bool | None = _model_setting(
-        "Learns each headline's type of question, so that its candidates can ask different ones."
-    )
-    word_features: bool | None = _model_setting("Reads each word's count, rarity, place and class.")
-    salience_weight: float | None = _model_setting("Weight of foretelling which words get copied.")
-    cell: str | None = _model_setting("The encoder's GRU: paper (equation 7) or cudnn.")
+    question_types: bool | None = _model_setting("Condition the decoder on the question type.")
+    word_features: bool | None = _model_setting("Add count, rarity, position and class features.")
+    salience_weight: float | None = _model_setting("Loss weight for predicting the copied words.")
+    cell: str | None = _model_setting("Encoder GRU variant: paper (equation 7) or cudnn.")
 
-    train_share: float = _setting("Uses a fixed share of the pairs, as if there were no more.", 1.0)
-    sampled_words: int | None = _setting(
-        "Estimates the softmax from this many words in training, such as 2000. Quicker on a CPU."
-    )
-    mixed_precision: str | None = _setting(f"One of {', '.join(PRECISIONS)}.")
-    jit_compile: bool = _setting("Compiles the step with XLA, for a GPU.", False)
-    strategy: str | None = _setting(f"Shares each batch out: {' or '.join(STRATEGIES)}.")
+    train_share: float = _setting("Train on a fixed subset of this fraction of the pairs.", 1.0)
+    sampled_words: int | None = _setting("Sampled softmax size, such as 2000. Faster on a CPU.")
+    mixed_precision: str | None = _setting(f"Use mixed precision: {' or '.join(PRECISIONS)}.")
+    jit_compile: bool = _setting("Compile the training step with XLA. Meant for GPUs.", False)
+    strategy: str | None = _setting(f"tf.distribute strategy: {' or '.join(STRATEGIES)}.")
 
     def __post_init__(self) -> None:
         choices = {
@@ -168,16 +151,13 @@ class TrainingSettings:
         for name in ("dropout", "label_smoothing"):
             if (value := getattr(self, name)) is not None and not 0 <= value < 1:
                 raise InputError(f"{name} must be at least 0 and below 1, not {value}.")
-        if self.init_from and (
-            fixed := [*self._architecture(), *["embeddings"] * bool(self.embeddings)]
-        ):
-            raise InputError(
-                f"{', '.join(fixed)} cannot be set with init_from, whose model has its own."
-            )
+        fixed = [*self._architecture(), *["embeddings"] * bool(self.embeddings)]
+        if self.init_from and fixed:
+            raise InputError(f"{', '.join(fixed)} cannot be set with init_from.")
         if not 0 < self.train_share <= 1:
             raise InputError(f"train_share must be above 0 and at most 1, not {self.train_share}.")
         if self.jit_compile and (self.cell == "cudnn" or self.strategy):
-            raise InputError("jit_compile goes with neither cell=cudnn nor a strategy.")
+            raise InputError("jit_compile cannot be combined with cell=cudnn or a strategy.")
         unused = [name for name in self._architecture() if name not in _SIZES]
         if unused and not self.model.startswith("daseq2seq"):
             raise InputError(f"{', '.join(unused)} cannot be set for the baseline {self.model}.")
@@ -185,9 +165,7 @@ class TrainingSettings:
 
     def resolved(self) -> Self:
         """Returns a copy with the preset's values, or those for fine-tuning, filled in."""
-        defaults: dict[str, Any] = _RECIPE | (
-            _FINE_TUNING if self.init_from else PRESETS[self.preset]
-        )
+        defaults = _DEFAULTS | (_FINE_TUNING if self.init_from else PRESETS[self.preset])
         if self.model == "daseq2seq_copy" and self.preset == "small" and not self.init_from:
             defaults["output_size"] = _SMALL_COPY_OUTPUT_SIZE
         missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}

@@ -3,19 +3,3 @@
 from qhg.io.readers.rows import ARTICLE, HEADLINE, PREDICTION, STYLE, BadRow, BadRows, Column, Row
 from qhg.io.readers.sources import FORMATS, Source, files_of, read_rows
 from qhg.io.readers.streams import STANDARD_INPUT
-
-__all__ = [
-    "ARTICLE",
-    "FORMATS",
-    "HEADLINE",
-    "PREDICTION",
-    "STANDARD_INPUT",
-    "STYLE",
-    "BadRow",
-    "BadRows",
-    "Column",
-    "Row",
-    "Source",
-    "files_of",
-    "read_rows",
-]

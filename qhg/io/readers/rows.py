@@ -69,13 +69,13 @@ class Column:
                 return filled[0]
         return None
 
-    def absence(self, present: Iterable[Any]) -> str:
+    def describe_missing(self, present: Iterable[Any]) -> str:
         listed = ", ".join(str(name)[:30] for name in list(present)[:12]) or "none"
         return f"no {self.role} column (looked for {', '.join(self.names)}; found {listed})"
 
     def missing(self, where: str, present: Iterable[Any]) -> InputError:
-        advice = f" Name it with --{self.role}_column." * self.has_flag
-        return InputError(f"{where}: {self.absence(present)}.{advice}")
+        advice = f" Choose it with --{self.role}_column." * self.has_flag
+        return InputError(f"{where}: {self.describe_missing(present)}.{advice}")
 
 
 ARTICLE = Column("article", (("article",), ("content", "body", "text", "正文", "内容", "內容")))
@@ -124,7 +124,7 @@ class Row:
         """A whole number, as people and spreadsheets write one: 1200, 1,200, 1200.0 or 1.2E+3."""
         typed = unicodedata.normalize("NFKC", self.text(column))
         if _DOTTED_THOUSANDS.fullmatch(typed):
-            raise BadRow(f"{column.role} {typed} is ambiguous; write it with no full stop")
+            raise BadRow(f"{column.role} {typed} is ambiguous; write it without a dot")
         digits = re.sub(r"\D", "", typed) if _GROUPED.fullmatch(typed) else typed
         if not _NUMBER.fullmatch(digits) or not float(digits).is_integer():
             raise BadRow(f"{column.role} must be a whole number, 0 or more, not {typed[:20]!r}")

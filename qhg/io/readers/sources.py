@@ -14,7 +14,7 @@ import more_itertools
 from qhg.errors import InputError
 from qhg.files import PathLike
 from qhg.io.readers import corpora, records, tables
-from qhg.io.readers.namesakes import refuse_namesake
+from qhg.io.readers.column_check import check_column_content
 from qhg.io.readers.rows import ARTICLE, HEADLINE, Column, Row
 from qhg.io.readers.streams import (
     MAX_RECORD_CHARACTERS,
@@ -125,7 +125,7 @@ class _Reader:
         """Refuses records that lack a wanted column, unless it is only a few of the first."""
         first, rows = more_itertools.spy(rows, _ROWS_TO_JUDGE_COLUMNS)
         for column in self.columns:
-            refuse_namesake(column, first)
+            check_column_content(column, first)
         held: list[Row] = []
         lacking = list(self.columns)
         for row in rows:

@@ -25,7 +25,7 @@ def display_name(path: str) -> str:
 def check_record_size(characters: int, where: str) -> None:
     if characters > MAX_RECORD_CHARACTERS:
         raise InputError(
-            f"{where}: over the limit of {MAX_RECORD_CHARACTERS:,} characters a record."
+            f"{where}: over the limit of {MAX_RECORD_CHARACTERS:,} characters per record."
         )
 
 
@@ -80,7 +80,7 @@ def open_text(path: str, encoding: str, newline: str | None = None) -> Iterator[
             yield stream
         except UnicodeError as error:
             raise InputError(
-                f"{display_name(path)} is not {encoding} text. Name its encoding, such as "
+                f"{display_name(path)} is not {encoding} text. Pass its encoding, such as "
                 "--encoding=gb18030 or --encoding=utf-16."
             ) from error
         finally:

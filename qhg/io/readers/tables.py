@@ -15,7 +15,7 @@ from xml.etree.ElementTree import ParseError
 import more_itertools
 
 from qhg.errors import InputError
-from qhg.io.cells import unguarded
+from qhg.io.cells import unescape_formula
 from qhg.io.readers.rows import Column, Row
 from qhg.io.readers.streams import (
     MAX_RECORD_CHARACTERS,
@@ -85,10 +85,10 @@ def _split(lines: Iterable[tuple[str, str]], delimiter: str, width: int) -> Iter
         except csv.Error as error:
             source.prepend(*taken[1:])
             if (reread := reread + len(taken) - 1) > _REREAD_LINES:
-                raise InputError(f"{taken[0][0]}: too many quotes are left open.") from error
+                raise InputError(f"{taken[0][0]}: too many unclosed quotes.") from error
             # Many programs write TSV with no quoting at all.
             cells = taken[0][1].rstrip("\n").split("\t") if delimiter == "\t" else None
-        yield taken[0][0], cells and list(map(unguarded, cells))
+        yield taken[0][0], cells and list(map(unescape_formula, cells))
 
 
 def _check_quotes_are_quoting(
@@ -151,7 +151,7 @@ def _note_left_out(sheet: Any, head: Sequence[Cells], columns: Sequence[Column],
         if _named(names, columns) == len(columns):
             _log.warning("Left out %s: it is hidden.", where)
     elif lacking := [column for column in columns if not column.is_among(names)]:
-        _log.warning("Left out %s: %s.", where, lacking[0].absence(names))
+        _log.warning("Left out %s: %s.", where, lacking[0].describe_missing(names))
 
 
 def _sheet_cells(sheet: Any, path: str) -> Iterator[Cells]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from scipy import stats
 
 from qhg.errors import InputError
-from qhg.evaluation.table import Report, Table, figure, p_figure
+from qhg.evaluation.table import Report, Table, format_number, format_p_value
 from qhg.io.readers import Source
 from qhg.studies.clicks.lift import mean_lift, relative
 from qhg.studies.clicks.log import Tallies, Tally, read_log
@@ -43,8 +43,8 @@ class ClickReport(Report):
 
     def parts(self) -> list[Table | str]:
         note = (
-            f"Rates and lifts are in percent. Lifts are over {self.control}. The interval (95%) "
-            "and p are the mean lift's, with the article as the unit."
+            f"Rates and lifts are in percent. Lifts are over {self.control}. The 95% interval "
+            "and p refer to the mean lift, with articles as the samples."
         )
         by_channel = [self._by_channel()] if self.channels else []
         return [self._overall(), note, *by_channel, *(f"Warning: {w}" for w in self.warnings)]
@@ -59,15 +59,18 @@ class ClickReport(Report):
             "articles": ("Articles", "{:,}".format),
             "impressions": ("Impressions", "{:,}".format),
             "clicks": ("Clicks", "{:,}".format),
-            "pooled_ctr": ("Pooled rate", figure),
-            "mean_ctr": ("Mean rate", figure),
-            "pooled_lift": ("Pooled lift", figure),
-            "mean_lift": ("Mean lift", figure),
-            "mean_lift_interval": ("Interval", lambda ends: " to ".join(map(figure, ends or ()))),
-            "p_value": ("p", p_figure),
+            "pooled_ctr": ("Pooled rate", format_number),
+            "mean_ctr": ("Mean rate", format_number),
+            "pooled_lift": ("Pooled lift", format_number),
+            "mean_lift": ("Mean lift", format_number),
+            "mean_lift_interval": (
+                "Interval",
+                lambda ends: " to ".join(map(format_number, ends or ())),
+            ),
+            "p_value": ("p", format_p_value),
         }
         if len(self.variants) > 2:
-            lines["adjusted_p_value"] = ("p, adjusted", p_figure)
+            lines["adjusted_p_value"] = ("p, adjusted", format_p_value)
         rows = [
             [title, *(show(variant[name]) for variant in self.variants.values())]
             for name, (title, show) in lines.items()
@@ -83,7 +86,8 @@ class ClickReport(Report):
         means = [statistics.fmean(r for r in column if r is not None) for column in rates]
         rows = [*zip(self.channels, *rates, strict=True), ("Average", *means)]
         return Table(
-            ["Mean rate", *self.variants], [[name, *map(figure, cells)] for name, *cells in rows]
+            ["Mean rate", *self.variants],
+            [[name, *map(format_number, cells)] for name, *cells in rows],
         )
 
 
@@ -162,7 +166,7 @@ def _split_warnings(tallies: Tallies, shares: Mapping[str, float]) -> Iterator[s
         gaps = (f"{n} got {seen[n] / whole:.1%}, not {due[n] / whole:.1%}" for n in sorted(seen))
         yield (
             f"The traffic split is off: {'; '.join(gaps)}. Check the assignment and the logging, "
-            "or give the split that was meant."
+            "or pass the intended split."
         )
 
 

@@ -25,16 +25,16 @@ _SCIENTIFIC = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+")
 _LONG_NUMBER = re.compile(r"\d{15}(\d+)")
 
 # Smaller rows, such as one for each impression, are often equal by chance.
-_TELLING_IMPRESSIONS = 10
-_TELLING_RUN = 6
+_MIN_IMPRESSIONS = 10
+_RUN_LENGTH = 6
 # Of two other articles, one may equal their sum by chance.
-_TELLING_PARTS = 3
+_MIN_SUMMANDS = 3
 
 Counts = tuple[int, int]
 
 
 class Audit:
-    """Sees every row, then gives its verdict in `conclude`."""
+    """Call `add` for every row, then `finish`. Either may raise."""
 
     def __init__(self) -> None:
         self._first_of_article: dict[str, str] = {}
@@ -44,12 +44,12 @@ class Audit:
         self._counts_of_labels: dict[int, Counts] = {}
         self._first_of_row: dict[int, str] = {}
         self._times: collections.Counter[int] = collections.Counter()
-        self._recent: collections.deque[tuple[int, str]] = collections.deque(maxlen=_TELLING_RUN)
+        self._recent: collections.deque[tuple[int, str]] = collections.deque(maxlen=_RUN_LENGTH)
         self._runs: dict[int, str] = {}
         self._repeat: tuple[str, str] | None = None
         self._labels_recur = False
 
-    def see(
+    def add(
         self, row: Row, article: str, counts: Counts, named: Sequence[Any], counted: Sequence[Any]
     ) -> None:
         """`named` are the fields of the article, variant and channel; `counted`, of the counts."""
@@ -64,10 +64,10 @@ class Audit:
                 self._summary_in.setdefault(name, (row.where, label))
             else:
                 self._ordinary_in.add(name)
-        if counts[0] >= _TELLING_IMPRESSIONS:
-            self._see_repeats(hash(tuple(sorted(labels.values()))), counts, row.where)
+        if counts[0] >= _MIN_IMPRESSIONS:
+            self._check_repeats(hash(tuple(sorted(labels.values()))), counts, row.where)
 
-    def _see_repeats(self, labels: int, counts: Counts, where: str) -> None:
+    def _check_repeats(self, labels: int, counts: Counts, where: str) -> None:
         self._labels_recur |= self._counts_of_labels.setdefault(labels, counts) != counts
         self._times[whole := hash((labels, counts))] += 1
         first = self._first_of_row.setdefault(whole, where)
@@ -75,18 +75,18 @@ class Audit:
             self._repeat = self._repeat or (where, first)
         self._recent.append((whole, where))
         run, start = tuple(each for each, _ in self._recent), self._recent[0][1]
-        if len(set(run)) == _TELLING_RUN:
+        if len(set(run)) == _RUN_LENGTH:
             if hash(run) in self._runs:
                 raise _repeated(start, self._runs[hash(run)])
             self._runs[hash(run)] = start
 
-    def conclude(self, groups: Sequence[Mapping[str, Mapping[str, Counts]]]) -> None:
+    def finish(self, groups: Sequence[Mapping[str, Mapping[str, Counts]]]) -> None:
         """`groups` are the log and each of its channels, by variant and then by article."""
         for name, (where, label) in self._summary_in.items():
             if name in self._ordinary_in:
                 raise InputError(
                     f"{where}: {label!r} looks like a summary of other rows, which would be "
-                    "counted again. Delete such rows, or rename it if it is none."
+                    "counted again. Delete such rows, or rename it if it is real data."
                 )
         for article in filter(None, map(_sum_of_the_rest, groups)):
             raise InputError(
@@ -119,8 +119,8 @@ def _sum_of_the_rest(variants: Mapping[str, Mapping[str, Counts]]) -> str | None
     for articles in variants.values():
         whole = tuple(map(sum, zip(*articles.values(), strict=True)))
         for article, (impressions, clicks) in articles.items():
-            is_half = len(articles) > _TELLING_PARTS and (2 * impressions, 2 * clicks) == whole
-            (halves if is_half and impressions >= _TELLING_IMPRESSIONS else others).add(article)
+            is_half = len(articles) > _MIN_SUMMANDS and (2 * impressions, 2 * clicks) == whole
+            (halves if is_half and impressions >= _MIN_IMPRESSIONS else others).add(article)
     return min(halves - others, default=None)
 
 

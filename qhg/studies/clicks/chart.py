@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from qhg.explain import theme
 
-_MOST_CHANNELS = 12
+_MAX_CHANNELS = 12
 _LABEL_CHARACTERS = 24
 _CONTROL_COLOUR = "#8c8c8c"
 
@@ -19,7 +19,7 @@ Variants = Mapping[str, Mapping[str, Any]]
 def draw(variants: Variants, channels: Mapping[str, Variants]) -> Figure:
     """Mean rates and lifts: of all the articles, and of the channels that have most of them."""
     largest = sorted(channels, key=lambda c: -sum(v["articles"] for v in channels[c].values()))
-    groups = [("All articles", variants), *((c, channels[c]) for c in largest[:_MOST_CHANNELS])]
+    groups = [("All articles", variants), *((c, channels[c]) for c in largest[:_MAX_CHANNELS])]
     height = 1.6 + 0.16 * len(groups) * (2 * len(variants) + 1)
     figure = Figure((10, min(height, 40)), layout="constrained")
     rates, lifts = figure.subplots(1, 2, sharey=True)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from qhg.evaluation.significance import CONFIDENCE, FEWEST_ARTICLES, paired_t_test
+from qhg.evaluation.significance import CONFIDENCE, MIN_ARTICLES, paired_t_test
 
 
 def mean_lift(ours: Mapping[str, float], control: Mapping[str, float]) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def mean_lift(ours: Mapping[str, float], control: Mapping[str, float]) -> dict[s
         "mean_lift_interval": None,
         "p_value": None,
     }
-    if min(len(first), len(second)) < FEWEST_ARTICLES:
+    if min(len(first), len(second)) < MIN_ARTICLES:
         return found
     if paired:
         covariance, freedom = np.cov(first, second) / len(first), len(first) - 1

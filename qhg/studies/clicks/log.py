@@ -63,13 +63,13 @@ def read_log(
         except BadRow as error:
             raise InputError(f"{row.where}: {error}.") from error
         fields = [column.find(row) for column in wanted]
-        audit.see(row, article, tally, named=fields[:2] + fields[4:], counted=fields[2:4])
+        audit.add(row, article, tally, named=fields[:2] + fields[4:], counted=fields[2:4])
         variant = variants.setdefault(_key(variant), variant)
         if len(variants) > MAX_VARIANTS:
             raise InputError(f"{row.where}: a test may have {MAX_VARIANTS} variants at most.")
         if tally.impressions:
             log.add(article, variant, channels.setdefault(_key(channel), channel), tally)
-    audit.conclude([log.whole, *log.by_channel.values()])
+    audit.finish([log.whole, *log.by_channel.values()])
     if not log.whole:
         raise InputError("The log has no impressions.")
     if control not in log.whole:

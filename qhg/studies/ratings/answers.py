@@ -32,20 +32,20 @@ class Answers:
             except BadRow as error:
                 self.problems.append(f"{row.where}: {error}.")
         if not self.values:
-            raise InputError(" ".join(["The sheets hold no ratings.", *self.problems[:1]]))
+            raise InputError(" ".join(["The sheets contain no ratings.", *self.problems[:1]]))
         self.problems += self._gaps()
-        self._settle_ranks()
+        self._normalize_ranks()
 
     def _read_row(self, row: Row) -> None:
         if not (code := row.text(_COLUMNS["code"]).upper()):
             self.problems += [
-                f"{_cell(row, measure)}: a {measure} stands in a row with no code."
+                f"{_cell(row, measure)}: this row has a {measure} but no code."
                 for measure in MEASURES
                 if row.text(_COLUMNS[measure])
             ]
             return
         if code not in self.key.items:
-            raise InputError(f"{_cell(row, 'code')}: the key has no such code. Is it this study's?")
+            raise InputError(f"{_cell(row, 'code')}: no such code. Is this the right key?")
         if row.text(_COLUMNS["text"]).split() != self.key.items[code].headline.split():
             raise InputError(
                 f"{_cell(row, 'text')}: the headline does not belong to its code. Either it was "
@@ -63,7 +63,7 @@ class Answers:
             if not 1 <= (value := row.count(_COLUMNS[measure])) <= highest:
                 raise BadRow
         except BadRow:
-            self._faults[place] = f"{cell}: {typed[:20]!r} is no whole number from 1 to {highest}."
+            self._faults[place] = f"{cell}: {typed[:20]!r} is not an integer from 1 to {highest}."
             return
         if self.values.setdefault(place, value) != value:
             raise InputError(
@@ -81,13 +81,13 @@ class Answers:
                 continue
             for code in codes:
                 if (code, "rank") not in self._cells:
-                    yield f"The sheet of {rater} has lost the row with code {code}."
+                    yield f"The sheet of {rater} is missing the row with code {code}."
                     continue
                 for place in ((code, measure) for measure in MEASURES):
                     if place not in self.values:
                         yield self._faults.get(place, f"{self._cells[place]}: blank.")
 
-    def _settle_ranks(self) -> None:
+    def _normalize_ranks(self) -> None:
         """Ties share their mean rank. A ranking with a gap says nothing of the rest."""
         items = self.key.items
         for codes in more_itertools.map_reduce(items, lambda code: items[code][:2]).values():

@@ -11,8 +11,8 @@ from typing import Any
 from nltk.metrics import AnnotationTask, interval_distance
 
 from qhg.errors import InputError
-from qhg.evaluation.significance import FEWEST_ARTICLES, mark, paired_t_test
-from qhg.evaluation.table import Report, Table, figure, p_figure
+from qhg.evaluation.significance import MIN_ARTICLES, mark, paired_t_test
+from qhg.evaluation.table import Report, Table, format_number, format_p_value
 from qhg.files import PathLike
 from qhg.io.readers import files_of
 from qhg.studies.ratings.answers import Answers
@@ -26,7 +26,7 @@ _TITLES = {
 }
 _PROBLEMS_SHOWN = 30
 # Fewer whole-number scores are too coarse for a t-test: no exact test of them could reach 0.05.
-_FEWEST_RATINGS = 6
+_MIN_RATINGS = 6
 
 # Each article's values, from all the raters.
 ByArticle = Mapping[int, Sequence[float]]
@@ -52,12 +52,14 @@ class RatingReport(Report):
 
     def parts(self) -> list[Table | str]:
         def cell(found: Mapping[str, Any], name: str) -> str:
-            return figure(found[name]) + mark(found["p_values"].get(self.against, {}).get(name))
+            return format_number(found[name]) + mark(
+                found["p_values"].get(self.against, {}).get(name)
+            )
 
         means = [[system, *(cell(f, n) for n in _TITLES)] for system, f in self.systems.items()]
-        agreement = ["Agreement, α", *(figure(self.agreement.get(name)) for name in _TITLES)]
+        agreement = ["Agreement, α", *(format_number(self.agreement.get(name)) for name in _TITLES)]
         tests = [
-            [f"{a} and {b}", *map(p_figure, self.systems[a]["p_values"][b].values())]
+            [f"{a} and {b}", *map(format_p_value, self.systems[a]["p_values"][b].values())]
             for a, b in itertools.combinations(self.systems, 2)
         ]
         left_out = [f"Left out: {problem}" for problem in self.problems[:_PROBLEMS_SHOWN]]
@@ -69,8 +71,8 @@ class RatingReport(Report):
             f"‡: differs from {self.against} at p < 0.01.",
             Table(["p, paired by article", *_TITLES.values()], tests)
             if any(p_value for _, *p_values in tests for p_value in p_values)
-            else f"Too few for a test, which needs {FEWEST_ARTICLES} articles and "
-            f"{_FEWEST_RATINGS} ratings of each system.",
+            else f"Too few ratings for a test, which needs {MIN_ARTICLES} articles and "
+            f"{_MIN_RATINGS} ratings of each system.",
             *["\n".join(left_out)] * bool(left_out),
         ]
 
@@ -137,7 +139,7 @@ def _mean(scores: ByArticle) -> float | None:
 def _test(first: ByArticle, second: ByArticle, name: str) -> float | None:
     """Raters are averaged first: three opinions of one article are not three articles."""
     shared = sorted(first.keys() & second.keys())
-    fewest = _FEWEST_RATINGS * (len(SCALES) if name == "best_percent" else 1)
+    fewest = _MIN_RATINGS * (len(SCALES) if name == "best_percent" else 1)
     if min(sum(len(side[a]) for a in shared) for side in (first, second)) < fewest:
         return None
     return paired_t_test(*([statistics.fmean(side[a]) for a in shared] for side in (first, second)))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
-from qhg.io.workbooks import storable
+from qhg.io.workbooks import xlsx_safe
 from qhg.studies.ratings.key import KEY_FILE, SHEETS_FOLDER, Item, Key
 from qhg.studies.ratings.workbook import rating_workbook
 
@@ -37,21 +37,21 @@ def write_sheets(
     names, directory = _rater_names(raters), Path(output_dir)
     paths = [directory / SHEETS_FOLDER / f"{name}.xlsx" for name in names]
     if taken := [path for path in (directory / KEY_FILE, *paths) if path.exists()]:
-        raise InputError(f"{taken[0]} exists, and may hold ratings. Choose another output_dir.")
+        raise InputError(f"{taken[0]} exists, and may contain ratings. Choose another output_dir.")
     articles, headlines = list(articles), {name: list(each) for name, each in headlines.items()}
     sample = _sample(articles, headlines, sample_size, seed)
     # Seeded by content too, so that another study's sheets do not fit this key.
-    chance = random.Random(json.dumps([seed, names, sample, headlines], default=str))
+    rng = random.Random(json.dumps([seed, names, sample, headlines], default=str))
 
     key, workbooks = Key(list(headlines), {}), []
     for rater in names:
         groups = []
-        for row in chance.sample(sample, len(sample)):
+        for row in rng.sample(sample, len(sample)):
             shown = {}
-            for system in chance.sample(key.systems, len(key.systems)):
-                while (code := "".join(chance.choices(_CODE_LETTERS, k=_CODE_LENGTH))) in key.items:
+            for system in rng.sample(key.systems, len(key.systems)):
+                while (code := "".join(rng.choices(_CODE_LETTERS, k=_CODE_LENGTH))) in key.items:
                     pass
-                shown[code] = storable(headlines[system][row].strip())
+                shown[code] = xlsx_safe(headlines[system][row].strip())
                 key.items[code] = Item(rater, row + 1, system, shown[code])
             groups.append((articles[row], shown))
         workbooks.append(rating_workbook(groups, key))
@@ -70,7 +70,7 @@ def _rater_names(raters: int | Sequence[str]) -> list[str]:
         return [f"rater-{number}" for number in range(1, raters + 1)]
     names = [name.strip() for name in ([raters] if isinstance(raters, str) else raters)]
     if bad := [name for name in names if not re.fullmatch(r"\w[\w .'-]{0,50}", name)]:
-        raise InputError(f"The rater {bad[0]!r} cannot name a file. Use letters and digits.")
+        raise InputError(f"The rater {bad[0]!r} is not a valid file name. Use letters and digits.")
     if len(set(map(str.casefold, names))) < len(names):
         raise InputError("Two raters have the same name.")
     return names

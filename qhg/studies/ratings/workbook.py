@@ -8,9 +8,8 @@ import more_itertools
 import openpyxl
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
-from wcwidth import wcswidth
 
-from qhg.io.workbooks import as_bytes, set_text
+from qhg.io.workbooks import as_bytes, display_width, set_text
 from qhg.studies.ratings.key import FORMAT_VERSION, MEASURES, Key
 
 _INSTRUCTIONS = """\
@@ -93,7 +92,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str) -> Any:
     cell = sheet.cell(row, column)
     set_text(cell, text)
     cell.alignment = _WRAPPED
-    lines = math.ceil(1.1 * max(wcswidth(cell.value), len(text)) / _TEXT_WIDTH)
+    lines = math.ceil(1.1 * display_width(text) / _TEXT_WIDTH)
     sheet.row_dimensions[row].height = _LINE_POINTS * lines + 8
     return cell
 

@@ -14,14 +14,14 @@ _MARKDOWN_SIGNS = {ord(sign): f"&#{ord(sign)};" for sign in "|\\`*_[]\n"}
 def write_evaluation(
     directory: Path,
     step: int,
-    figures: Mapping[str, float],
+    metrics: Mapping[str, float],
     samples: Sequence[Pair],
     headlines: Sequence[str],
 ) -> None:
-    """Logs the figures, and a table of the `samples`' real headlines beside the generated ones."""
+    """Logs the metrics, and a table of the `samples`' real headlines beside the generated ones."""
     writer = tf.summary.create_file_writer(str(directory))
     with writer.as_default(step):
-        for name, value in figures.items():
+        for name, value in metrics.items():
             tf.summary.scalar(name, value)
         rows = [
             f"| {_cell(pair.headline)} | {_cell(headline)} |"

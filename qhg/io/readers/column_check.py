@@ -12,22 +12,24 @@ _ID = re.compile(r"[!-~]+|[^\W\d]{0,8}[ #_-]?\d[\d_-]*\w?")
 _SENTENCE_END = re.compile(r"[。．，]|\.(\s|$)")
 
 
-def refuse_namesake(column: Column, rows: Sequence[Row]) -> None:
+def check_column_content(column: Column, rows: Sequence[Row]) -> None:
     """Goes by most of `rows`, so that one odd row is only a bad row. A flag's choice stands."""
     if column not in (ARTICLE, HEADLINE):
         return
     named = [(row, name) for row in rows if (name := column.find(row)) is not None]
-    rivals = [(row, name, rival) for row, name in named if (rival := _rival(column, row, name))]
-    if 2 * len(rivals) > len(named):
-        row, name, rival = rivals[0]
+    suspects = [
+        (row, name, better) for row, name in named if (better := _better_column(column, row, name))
+    ]
+    if 2 * len(suspects) > len(named):
+        row, name, better = suspects[0]
         raise InputError(
-            f"{row.where}: the column {name!r} holds {_text(row.fields[name])[:30]!r}, which looks "
-            f"like no {column.role}, and {rival!r} holds longer text. Choose one with "
+            f"{row.where}: the column {name!r} holds {_text(row.fields[name])[:30]!r}, which does "
+            f"not look like the {column.role}, and {better!r} holds longer text. Choose one with "
             f"--{column.role}_column."
         )
 
 
-def _rival(column: Column, row: Row, name: Any) -> Any:
+def _better_column(column: Column, row: Row, name: Any) -> Any:
     """The name of a field that is likelier to be the column, or None."""
     own = _text(row.fields[name])
     is_id = bool(_ID.fullmatch(own))

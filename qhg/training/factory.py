@@ -54,21 +54,22 @@ def _rate(settings: TrainingSettings, steps: int) -> Any:
     )
 
 
-def start_embeddings(
-    model: WordModel, corpus: Corpus, settings: TrainingSettings, keep_in: Path
+def initialize_embeddings(
+    model: WordModel, corpus: Corpus, settings: TrainingSettings, save_to: Path
 ) -> None:
-    """Vectors that have to be trained are saved as `keep_in`."""
+    """Vectors that have to be trained are saved as `save_to`."""
     if not settings.embeddings and (settings.init_from or not settings.word2vec_epochs):
         return
     from qhg.data import word_vectors  # A machine that only trains may lack gensim.
+    from qhg.io.vector_files import load_word_vectors
 
     if settings.embeddings:
-        vectors = word_vectors.load_word_vectors(settings.embeddings, model.vocabulary.ids)
+        vectors = load_word_vectors(settings.embeddings, model.vocabulary.ids)
     else:
         _log.info("Training word2vec.")
         vectors = word_vectors.train_word2vec(
             corpus, model.embedding_dim, epochs=settings.word2vec_epochs, seed=settings.seed
         )
-        word_vectors.save_word_vectors(vectors, keep_in)
+        word_vectors.save_word_vectors(vectors, save_to)
     table = model.embedding.table
     table.assign(word_vectors.embedding_matrix(vectors, model.vocabulary, table.numpy()))

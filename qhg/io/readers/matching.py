@@ -27,20 +27,20 @@ class _Keys(NamedTuple):
     others: tuple[str, ...]
 
 
-def in_order_of(
-    wanted: Sequence[Row],
-    offered: Sequence[Row],
+def match_rows(
+    references: Sequence[Row],
+    predictions: Sequence[Row],
     texts: Sequence[Column],
     article: Column = ARTICLE,
 ) -> list[Row]:
-    """The row of `offered` that belongs to each of `wanted`. It must have no fewer rows.
+    """The row of `predictions` that belongs to each of `references`. It must have no fewer rows.
 
     Args:
         texts: the columns that are being compared, which are therefore no keys.
     """
-    left, right = _keys(wanted, offered, texts, article)
+    left, right = _keys(references, predictions, texts, article)
     if all(_agree(a, b) for a, b in zip(left, right, strict=False)):
-        return list(offered[: len(wanted)])
+        return list(predictions[: len(references)])
 
     partners: dict[int, int] = {}
     _pair_up(partners, left, right, lambda key: key)
@@ -56,22 +56,24 @@ def in_order_of(
                     f"the id {key.id[:30]}" if key.id else "its article" if key.article else "it"
                 )
                 raise InputError(
-                    f"{wanted[at].where}: no one prediction matches {shown}, and "
-                    f"{offered[spare[0]].where} matches no one reference. Are these files about "
-                    "the same articles, each with an id of its own?"
+                    f"{references[at].where}: no unique prediction matches {shown}, and "
+                    f"{predictions[spare[0]].where} matches no unique reference. Check that both "
+                    "files have the same articles, with distinct ids."
                 )
             spare.remove(partners.setdefault(at, keyless.popleft()))
-    return [offered[partners[at] if at in partners else spare.popleft()] for at in range(len(left))]
+    return [
+        predictions[partners[at] if at in partners else spare.popleft()] for at in range(len(left))
+    ]
 
 
 def _keys(
-    wanted: Sequence[Row], offered: Sequence[Row], texts: Sequence[Column], article: Column
+    references: Sequence[Row], predictions: Sequence[Row], texts: Sequence[Column], article: Column
 ) -> list[list[_Keys]]:
     # A line of plain text is a headline, which `generate` would have kept under that name.
-    wanted = [
-        Row(r.where, {"headline": r.plain}) if r.plain and not r.fields else r for r in wanted
+    references = [
+        Row(r.where, {"headline": r.plain}) if r.plain and not r.fields else r for r in references
     ]
-    left, right = (_field_names(rows, texts) for rows in (wanted, offered))
+    left, right = (_field_names(rows, texts) for rows in (references, predictions))
     shared = [each for name in left if (each := Column.called(name, "key")).is_among(right)]
     ids = [each for name in _ID.names for each in shared if each.is_among([name])][:1]
     articles = [_first_among(article, names) for names in (left, right)]
@@ -80,7 +82,7 @@ def _keys(
         for each in shared
         if each not in ids
         and not article.is_among(each.names)
-        and _is_copied(each, wanted, offered)
+        and _is_copied(each, references, predictions)
     ]
     return [
         [
@@ -91,7 +93,7 @@ def _keys(
             )
             for row in rows
         ]
-        for rows, column in zip((wanted, offered), articles, strict=True)
+        for rows, column in zip((references, predictions), articles, strict=True)
     ]
 
 
@@ -100,13 +102,13 @@ def _field_names(rows: Sequence[Row], texts: Sequence[Column]) -> list[Any]:
     return [name for name in names if not any(column.is_among([name]) for column in texts)]
 
 
-def _is_copied(column: Column, wanted: Sequence[Row], offered: Sequence[Row]) -> bool:
+def _is_copied(column: Column, references: Sequence[Row], predictions: Sequence[Row]) -> bool:
     """Whether both files hold the same values, in any order, but for their damaged rows."""
     left, right = (
         collections.Counter(_letters(row, column) for row in rows if row.fields)
-        for rows in (wanted, offered)
+        for rows in (references, predictions)
     )
-    return (left - right).total() <= sum(not row.fields for row in offered)
+    return (left - right).total() <= sum(not row.fields for row in predictions)
 
 
 def _first_among(column: Column, names: Sequence[Any]) -> Column | None:
