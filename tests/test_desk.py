@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from qhg import Candidate, Controls
+from qhg import Candidate, Controls, Preprocessor
 
 ARTICLE = "青河地铁下月起延长运营时间，末班车推迟到零点。"
 
@@ -35,8 +35,8 @@ def asked(command, corpus, monkeypatch):
         seen.extend(controls)
         return [candidates(each, count) for each in controls]
 
-    writer = types.SimpleNamespace(write=write)
-    model = types.SimpleNamespace(vocabulary=corpus.vocabulary, max_words=100, writer=writer)
+    generator, preprocessor = types.SimpleNamespace(write=write), Preprocessor(corpus.vocabulary)
+    model = types.SimpleNamespace(preprocessor=preprocessor, generator=generator)
     monkeypatch.setattr("qhg.cli.runtime.load_model", lambda path: model)
     return seen
 
