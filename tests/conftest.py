@@ -20,15 +20,41 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 SAMPLE = Path(__file__).parent.parent / "experiments" / "sample"
+# What `runtime.collect_garbage_rarely` does, for a process that must not import qhg first.
+RARE_GARBAGE_COLLECTION = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
 SLOW_TO_MAKE = {"bundled", "command", "copy_model", "model", "paper_model"}
+# Longest first, so that the two test processes end together.
+SLOW_GROUPS = """models test_distribution test_notebooks test_systems test_comparison test_runs
+test_fast_paths test_stored_formats test_new_models test_raw_text""".split()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """One process runs all tests of the shared models, so that each is fitted and traced once."""
+    rank = {}
     for item in items:
         group = "models" if SLOW_TO_MAKE & set(item.fixturenames) else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+        rank[item] = [*SLOW_GROUPS, group].index(group)
+    items.sort(key=rank.get)
+
+
+def pytest_collection_finish():
+    """Grappler takes longer than it saves in so few steps. Tests in new processes keep it."""
+    if tf := sys.modules.get("tensorflow"):
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+
+
+@pytest.fixture
+def eager_training(monkeypatch):
+    """For `qhg.train` runs of a few steps, which cost less than tracing one."""
+    from qhg.training import factory
+
+    def compile_eagerly(model, *arguments, compile_model=factory.compile_model):
+        compile_model(model, *arguments)
+        model.run_eagerly = True
+
+    monkeypatch.setattr(factory, "compile_model", compile_eagerly)
 
 
 def read_sample(name):
@@ -113,6 +139,8 @@ def python(tmp_path):
     environment["PYTHONIOENCODING"] = "ascii"  # As poor as a console gets.
 
     def run(*arguments, input=""):
+        if arguments[0] == "-c":
+            arguments = "-c", f"{RARE_GARBAGE_COLLECTION}\n{arguments[1]}", *arguments[2:]
         command = [sys.executable, *map(str, arguments)]
         return subprocess.run(
             command,

@@ -77,7 +77,9 @@ def run_compare(*arguments):
         compare.compare()
 
 
-def test_the_whole_comparison_at_the_tiny_size(pairs, articles, tmp_path, monkeypatch):
+def test_the_whole_comparison_at_the_tiny_size(
+    pairs, articles, tmp_path, monkeypatch, eager_training
+):
     held = [
         {"article": text * 2, "headline": "这是为什么？", "kind": "editor"} for text in articles
     ]
@@ -87,7 +89,7 @@ def test_the_whole_comparison_at_the_tiny_size(pairs, articles, tmp_path, monkey
     monkeypatch.setattr("qhg.training.run._Run._write_board", lambda self, figures: None)
     arguments = [
         "--flagfile=experiments/table3.flags",
-        *"--preset=tiny --hidden_dim=8 --embedding_dim=8 --jobs=1".split(),
+        *"--preset=tiny --hidden_dim=8 --embedding_dim=8 --batch_size=32 --jobs=1".split(),
         *"--repeated=abs --repeats=2 --word2vec_epochs=1".split(),
         f"--data_dir={corpus.directory}",
         f"--output_dir={tmp_path}",
@@ -136,6 +138,20 @@ def test_a_row_is_kept_only_if_it_was_made_in_the_same_way(pairs, articles, tmp_
     assert "kept" not in run_into("other_beam", keep, "--beam_size=2")[0] and "bm25" in finished
     with pytest.raises(qhg.InputError, match="not a comparison's results"):
         run_into("wrong", f"--keep={corpus.directory}/corpus.json")
+
+
+def test_an_added_row_is_matched_by_article(pairs, tmp_path):
+    corpus = qhg.prepare(pairs[3:], test=pairs[:3], output_dir=tmp_path / "data")
+    path = tmp_path / "mine.jsonl"
+
+    def added(chosen):
+        records = ({"article": p["article"], "prediction": p["headline"]} for p in chosen)
+        path.write_text("\n".join(map(json.dumps, records)))
+        return compare.added_row("mine", str(path), corpus)[0]["headlines"]
+
+    assert added(pairs[2::-1]) == [pair["headline"] for pair in pairs[:3]]
+    with pytest.raises(qhg.InputError, match="no unique prediction matches its article"):
+        added(pairs[1:4])
 
 
 @pytest.mark.parametrize("name", ["table3_paper", "table6", "open_questions"])

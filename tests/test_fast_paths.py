@@ -102,6 +102,6 @@ def test_a_run_under_jax_with_no_tensorflow_gives_a_model_for_tensorflow(corpus,
     history = json.loads((tmp_path / "m/history.json").read_text())
     assert history[1]["perplexity"] < history[0]["perplexity"]
     model = qhg.load(tmp_path / "m")
-    model.compile()
+    model.compile(run_eagerly=True)
     found = model.evaluate(corpus.dataset("dev"), verbose=0, return_dict=True)["perplexity"]
     assert found == pytest.approx(min(each["dev_perplexity"] for each in history), rel=1e-3)

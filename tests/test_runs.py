@@ -1,5 +1,6 @@
 """Training runs survive stops, faults and mistakes."""
 
+import contextlib
 import errno
 import json
 import signal
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import qhg
-from qhg.training import callbacks, checkpoint
+from qhg.training import callbacks, checkpoint, factory
 
 SETTINGS = {
     "preset": "tiny",
@@ -46,6 +47,41 @@ def test_an_ignored_signal_does_not_stop_a_run(number):
     assert request.signal is None
 
 
+@contextlib.contextmanager
+def sharing(models):
+    """Runs of one learning rate get the same model, reset to its first state, and trace it once."""
+    new_model, compile_model = factory.new_model, factory.compile_model
+
+    def shared_model(corpus, settings):
+        if settings.learning_rate not in models:
+            models[settings.learning_rate] = new_model(corpus, settings), []
+        return models[settings.learning_rate][0]
+
+    def compile_or_reset(model, settings, steps):
+        _, first_state = models[settings.learning_rate]
+        if not first_state:
+            compile_model(model, settings, steps)
+            first_state += [(v, v.numpy()) for v in model.variables + model.optimizer.variables]
+        for variable, value in first_state:
+            variable.assign(value)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(factory, "new_model", shared_model)
+        patch.setattr(factory, "compile_model", compile_or_reset)
+        yield
+
+
+@pytest.fixture(scope="module")
+def models():
+    return {}
+
+
+@pytest.fixture
+def traced_once(models):
+    with sharing(models):
+        yield
+
+
 def stored(directory):
     with np.load(directory / "checkpoint.npz") as archive:
         return [archive[name] for name in archive if name != "progress"]
@@ -64,7 +100,9 @@ def after_steps(monkeypatch, steps, action):
     monkeypatch.setattr(callbacks.ProgressCallback, "on_train_batch_end", on_train_batch_end)
 
 
-def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(corpus, tmp_path, monkeypatch):
+def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(
+    corpus, tmp_path, monkeypatch, models, traced_once
+):
     unbroken, broken = tmp_path / "unbroken", tmp_path / "broken"
     qhg.train(corpus, unbroken, **SETTINGS)
 
@@ -83,6 +121,7 @@ def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(corpus, tmp_path, mo
         after_steps(patch, 2, lambda logs: logs.update(loss=np.nan))
         qhg.train(corpus, broken, **SETTINGS)
     qhg.train(corpus, broken, max_minutes=1e-9, **SETTINGS)
+    del models[0.005]  # The last run gets a new model, which has only the checkpoint to go on.
     qhg.train(corpus, broken, **SETTINGS)
 
     for ours, expected in zip(stored(broken), stored(unbroken), strict=True):
@@ -91,9 +130,10 @@ def test_a_run_stopped_in_every_way_ends_as_an_unbroken_one(corpus, tmp_path, mo
 
 
 @pytest.fixture(scope="module")
-def finished(corpus, tmp_path_factory):
+def finished(corpus, tmp_path_factory, models):
     directory = tmp_path_factory.mktemp("run")
-    qhg.train(corpus, directory, learning_rate=0.2, **SETTINGS)
+    with sharing(models):
+        qhg.train(corpus, directory, learning_rate=0.2, **SETTINGS)
     return directory
 
 
@@ -102,13 +142,15 @@ def test_the_model_of_lowest_dev_perplexity_is_kept(corpus, finished):
         epoch["dev_perplexity"] for epoch in json.loads((finished / "history.json").read_text())
     ]
     model = qhg.load(finished)
-    model.compile()
+    model.compile(run_eagerly=True)
     kept = model.evaluate(corpus.dataset("dev"), verbose=0, return_dict=True)["perplexity"]
     assert kept == pytest.approx(min(history), rel=1e-3)
     assert len(history) == 4 and min(history) < history[-1]
 
 
-def test_patience_stops_a_run_and_rouge_is_logged(corpus, finished, tmp_path, monkeypatch):
+def test_patience_stops_a_run_and_rouge_is_logged(
+    corpus, finished, tmp_path, monkeypatch, traced_once
+):
     def history(directory):
         return json.loads((directory / "history.json").read_text())
 

@@ -33,7 +33,7 @@ def test_the_corpus_and_the_model_open_and_give_the_stored_perplexity(stored, pa
     assert sorted(kept) == sorted(pair["headline"] for pair in pairs)
 
     model = keras.saving.load_model(stored / "run" / "model.keras", safe_mode=True)
-    model.compile()
+    model.compile(run_eagerly=True)
     perplexity = model.evaluate(corpus.dataset("dev"), verbose=0, return_dict=True)["perplexity"]
     (recorded,) = json.loads((stored / "run" / "history.json").read_text())
     assert perplexity == pytest.approx(recorded["dev_perplexity"], rel=1e-3)
