@@ -58,7 +58,7 @@ class RowControls:
     """
 
     def __init__(self, flags: FlagValues) -> None:
-        given = {name: flags[name].value for name in _CONTROL_FLAGS}
+        given: dict = {name: flags[name].value for name in _CONTROL_FLAGS}
         lists = {name: options.listed(given[name]) for name in ("must_include", "must_exclude")}
         self._shared = Controls(**given | lists)
         self._columns: list[Column] = []
