@@ -55,7 +55,7 @@ def test_standard_input_gives_one_headline_and_no_noise(python, bundled, article
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help(qhg, name):
     status, text, _ = qhg(f"{name} --help")
-    assert status == 0 and "--flagfile" in text
+    assert status == 0 and "--flagfile" in text and ".;" not in text and "['" not in text
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,9 @@ class RowControls:
 
     def __init__(self, flags: FlagValues) -> None:
         given: dict = {name: flags[name].value for name in _CONTROL_FLAGS}
-        lists = {name: options.listed(given[name]) for name in ("must_include", "must_exclude")}
-        self._shared = Controls(**given | lists)
+        for name in ("must_include", "must_exclude"):
+            given[name] = options.listed(given[name])
+        self._shared = Controls(**given)
         self._columns: list[Column] = []
         self.required: list[Column] = []
         for name in _ROW_CONTROLS:

@@ -133,7 +133,8 @@ def _usage() -> str:
 def _command_help(name: str, command: ModuleType, flags: absl_flags.FlagValues) -> str:
     lines = [f"Usage: qhg {name} [flags]", "", str(command.__doc__).strip(), ""]
     for flag in map(flags.__getitem__, flags):
-        default = "" if flag.default in (None, "", []) else f" Default: {flag.default}."
+        value = ",".join(flag.default) if isinstance(flag.default, list) else flag.default
+        default = "" if value in (None, "") else f" Default: {value}."
         lines += [
             f"  --{flag.name}",
             textwrap.indent(textwrap.fill(flag.help + default, 90), " " * 6),

@@ -26,8 +26,11 @@ def add(flags: FlagValues, name: str, kind: Any, default: Any, help: str) -> Non
     """Defines a flag. `kind` is a type, or a tuple of the allowed values."""
     if isinstance(kind, tuple):
         absl_flags.DEFINE_enum(name, default, kind, help, flag_values=flags)
+        help += f" One of {', '.join(kind)}."
     else:
         _DEFINERS[kind](name, default, help, flag_values=flags)
+    # absl adds its own notes to the text, with stray punctuation.
+    flags[name].help = help + " Can be repeated." * (kind is list)
 
 
 def require(flags: FlagValues, *names: str) -> None:
