@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel as HeadlineModel
     from qhg.models.copying.model import DASeq2Seq as DASeq2Seq
     from qhg.models.storage import load as load
+    from qhg.models.transformer.t5_model import T5HeadlineModel as T5HeadlineModel
     from qhg.models.word_model import WordModel as WordModel
     from qhg.text.styles import Style as Style
     from qhg.training.run import train as train
@@ -46,6 +47,7 @@ _HOMES = {
     "Preprocessor": "qhg.data.preprocessors.words",
     "Style": "qhg.text.styles",
     "SubwordPreprocessor": "qhg.data.preprocessors.subwords",
+    "T5HeadlineModel": "qhg.models.transformer.t5_model",
     "WordModel": "qhg.models.word_model",
     "build_vocabulary": "qhg.data.preprocessors.words",
     "compare": "qhg.evaluation.comparison",
@@ -66,6 +68,7 @@ _SAVED_CLASSES = {
     "Distraction": "qhg.baselines",
     "FlatSeq2Seq": "qhg.baselines",
     "FusedAdam": "qhg.ops.keras_internals",
+    "T5HeadlineModel": _HOMES["T5HeadlineModel"],
     "DistributedSelfAttention": "qhg.layers",
     "GlobalSelfAttention": "qhg.layers",
     "HierarchicalEncoder": "qhg.layers",

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+import tiny_t5
 
 import qhg
 from qhg.cli import runtime
 from qhg.cli.main import main
+from qhg.models.choice import ENGLISH_FILE
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Each core has its own test process, and the models are too small to share among threads.
@@ -22,7 +24,8 @@ hypothesis.settings.load_profile("seeded")
 SAMPLE = Path(__file__).parent.parent / "experiments" / "sample"
 # What `runtime.collect_garbage_rarely` does, for a process that must not import qhg first.
 RARE_GARBAGE_COLLECTION = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
-SLOW_TO_MAKE = {"bundled", "command", "copy_model", "model", "paper_model"}
+SLOW_TO_MAKE = {"bundled", "command", "copy_model", "english", "model", "paper_model"}
+FIXTURES = {"bundled": "bundled", "en": "english", ENGLISH_FILE: "english"}
 # Longest first, so that the two test processes end together.
 SLOW_GROUPS = """models test_distribution test_notebooks test_systems test_comparison test_runs
 test_fast_paths test_stored_formats test_new_models test_raw_text""".split()
@@ -112,6 +115,20 @@ def bundled():
     return qhg.load()
 
 
+@pytest.fixture(scope="session")
+def english(tmp_path_factory):
+    """Stands in for `en`: adapters on a tiny random T5, which know two pairs by heart."""
+    import keras
+    import tensorflow as tf
+
+    keras.utils.set_random_seed(0)
+    model = qhg.T5HeadlineModel(tiny_t5.write_backbone(tmp_path_factory.mktemp("t5")))
+    model.compile(keras.optimizers.Adam(0.005, global_clipnorm=1))
+    batch = model.preprocessor(list(tiny_t5.PAIRS), list(tiny_t5.PAIRS.values()))
+    model.fit(tf.data.Dataset.from_tensors(batch).repeat(200), verbose=0)
+    return model
+
+
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch, request):
     """Runs a command in this process; returns its status, its output and its notes."""
@@ -119,7 +136,7 @@ def command(capsys, tmp_path, monkeypatch, request):
     monkeypatch.setattr(
         runtime,
         "load_model",
-        lambda at: request.getfixturevalue("bundled") if at == "bundled" else load_model(at),
+        lambda at: request.getfixturevalue(FIXTURES[at]) if at in FIXTURES else load_model(at),
     )
     monkeypatch.chdir(tmp_path)
     # The command points the log at a stream that closes with this test.

@@ -74,7 +74,7 @@ def test_help(qhg, name):
         ("explain --model_dir=bare --input=a.txt --output=out.html", "no trained model at bare"),
         ("generate --input=broken.jsonl --output=out --strict", "broken.jsonl, line 2: not valid"),
         ("generate --input=empty.jsonl --output=out", "empty.jsonl has no article"),
-        ("generate --input=english.txt --output=out", "not in Chinese"),
+        ("generate --model_dir=bundled --input=english.txt --output=out", "not in Chinese"),
         ("generate --input=a.txt --output=./a.txt", "would overwrite the input"),
         ("generate --input=a.txt --style=poem", "Unknown style"),
         ("generate --input=a.txt --colour=red", "colour"),

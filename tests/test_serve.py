@@ -23,6 +23,7 @@ from absl import flags
 import qhg
 from qhg.cli import serve
 from qhg.cli.main import main
+from qhg.models.choice import ModelChoice
 from qhg.service import server
 from qhg.service.app import create_app
 from qhg.service.limits import Limits
@@ -90,7 +91,8 @@ class Client(httpx2.Client):
 @contextlib.contextmanager
 def serving(model, limits):
     with server.listen("127.0.0.1", 0) as listener:
-        app = create_app(model, limits, server.trusted_hosts("127.0.0.1", ["news.example"]))
+        models = ModelChoice("given", lambda name: model)
+        app = create_app(models, limits, server.trusted_hosts("127.0.0.1", ["news.example"]))
         running = uvicorn.Server(uvicorn.Config(app, log_config=None))
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()

@@ -38,8 +38,8 @@ _CONTROL_FLAGS = {
 }
 
 
-def add_generation_flags(flags: FlagValues) -> None:
-    options.add_model_flag(flags)
+def add_generation_flags(flags: FlagValues, by_language: bool = True) -> None:
+    options.add_model_flag(flags, by_language)
     add(flags, "input", list, [STANDARD_INPUT], "Input file or folder, or - for standard input.")
     add(flags, "style", str, None, _STYLE_HELP)
     for name, (kind, help) in _CONTROL_FLAGS.items():

@@ -9,7 +9,9 @@ keep the input's fields.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import more_itertools
 from absl.flags import FlagValues
@@ -57,16 +59,19 @@ def run(flags: FlagValues) -> None:
 def _answer(flags: FlagValues) -> Iterator[Request]:
     """Loads nothing until the first answer is asked for, by when the output is open."""
     requests = Requests(flags)
-    preprocessor, written, cut = requests.model.preprocessor, 0, 0
+    written: Counter[Any] = Counter()
+    cut: Counter[Any] = Counter()
     with tqdm(desc="Generating", unit=" articles", disable=None, leave=False, delay=5) as bar:
         for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
             requests.answer(group, flags.num_candidates, flags.batch_size)
-            articles = [each.article for each in group if each.article and each.candidates]
-            written += len(articles)
-            cut += sum(map(preprocessor.is_cut, articles))
+            for each in filter(lambda request: request.candidates, group):
+                written[preprocessor := each.model.preprocessor] += 1
+                cut[preprocessor] += preprocessor.is_cut(each.article)
             bar.update(len(group))
             yield from group
-    requests.finish(written)
-    if cut:
+    requests.finish(written.total())
+    for preprocessor, count in (+cut).items():
         window = preprocessor.max_length, preprocessor.unit
-        _log.info("%d of %d articles were cut to the first %d %s.", cut, written, *window)
+        _log.info(
+            "%d of %d articles were cut to the first %d %s.", count, written[preprocessor], *window
+        )

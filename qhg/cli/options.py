@@ -50,8 +50,11 @@ def add_reading_flags(flags: FlagValues, *columns: str) -> None:
     add(flags, "strict", bool, False, "Stop at the first bad row instead of skipping it.")
 
 
-def add_model_flag(flags: FlagValues) -> None:
-    add(flags, "model_dir", str, "bundled", "Model to load: a training folder or a .keras file.")
+def add_model_flag(flags: FlagValues, by_language: bool = False) -> None:
+    meaning = "Model to load: `bundled` (Chinese), `en`, a training folder or a .keras file."
+    if by_language:
+        meaning += " By default each article's language decides. `en` downloads 1 GB on first use."
+    add(flags, "model_dir", str, None if by_language else "bundled", meaning)
 
 
 def listed(given: Iterable[str]) -> list[str]:

@@ -43,7 +43,9 @@ def check_output(flags: FlagValues) -> None:
     if not os.path.isfile(flags.output):
         return
     sources = paths(flags.input) or []
-    inputs = [*files_of(sources), flags.model_dir, os.path.join(flags.model_dir, "model.keras")]
+    inputs: list[str | Path] = [*files_of(sources)]
+    if flags.model_dir:
+        inputs += [flags.model_dir, os.path.join(flags.model_dir, "model.keras")]
     if STANDARD_INPUT in sources:
         inputs.append("/dev/stdin")
     if any(os.path.exists(path) and os.path.samefile(path, flags.output) for path in inputs):

@@ -5,6 +5,7 @@ import itertools
 import logging
 import sys
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import more_itertools
 from absl.flags import FlagValues
@@ -17,7 +18,9 @@ from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
 from qhg.io.readers import ARTICLE, STANDARD_INPUT, STYLE, BadRow, BadRows, Row, read_rows
 from qhg.io.readers.streams import display_name
+from qhg.models.choice import ModelChoice
 from qhg.text.article import Article
+from qhg.text.styles import HasStyles
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +31,7 @@ class Request:
 
     row: Row
     article: Article | None = None
+    model: Any = None
     controls: Controls = Controls()
     candidates: list[Candidate] = dataclasses.field(default_factory=list)
     error: str | None = None
@@ -58,16 +62,16 @@ class Requests:
                 f"{self._name} has no article{f' {only_record}' if only_record else ''}."
             )
         self._bad_rows = BadRows(flags.strict or len(first) == 1)
-        self.model = runtime.load_model(flags.model_dir)
-        self.model.preprocessor.style_id(flags.style)
+        self.models = ModelChoice(flags.model_dir, runtime.load_model)
+        if flags.model_dir or flags.style:
+            self.models.default.preprocessor.style_id(flags.style)
 
     def __iter__(self) -> Iterator[Request]:
         for row in self._rows:
             request = Request(row)
             try:
-                text, style = row.text(self._article_column), self._style_of(row)
-                request.controls = self._controls.of(row)
-                request.article = _article(text, style, self.model.preprocessor.language.code)
+                text, request.controls = row.text(self._article_column), self._controls.of(row)
+                self._read(request, text)
             except BadRow as error:
                 self._refuse(request, str(error))
             yield request
@@ -75,12 +79,24 @@ class Requests:
     def answer(self, requests: Sequence[Request], count: int, batch_size: int) -> None:
         """Gives each request that has an article its candidates, or reports why it has none."""
         asked = [(request, request.article) for request in requests if request.article]
-        articles, controls = [article for _, article in asked], [r.controls for r, _ in asked]
-        found = self.model.generator.write(articles, count, controls, batch_size)
-        for (request, article), candidates in zip(asked, found, strict=True):
-            request.candidates = candidates
-            if not candidates:
+        for own in more_itertools.map_reduce(asked, lambda each: id(each[0].model)).values():
+            articles, controls = [article for _, article in own], [r.controls for r, _ in own]
+            found = own[0][0].model.generator.write(articles, count, controls, batch_size)
+            for (request, _), candidates in zip(own, found, strict=True):
+                request.candidates = candidates
+        for request, article in asked:
+            if not request.candidates:
                 self._refuse(request, why_no_headline(article, request.controls))
+
+    def _read(self, request: Request, text: str) -> None:
+        """A model that cannot be downloaded costs only the rows in its language."""
+        try:
+            request.model = self.models.for_article(text)
+            preprocessor = request.model.preprocessor
+            style = self._style_of(request.row, preprocessor)
+            request.article = Article.from_text(text, style, preprocessor.language.code)
+        except InputError as error:
+            raise BadRow(error) from error
 
     def _refuse(self, request: Request, reason: str) -> None:
         request.error = f"{request.row.where}: {reason}"
@@ -92,9 +108,10 @@ class Requests:
         if skipped := self._bad_rows.count:
             _log.warning("Skipped %d of %d rows; they stay in place.", skipped, skipped + written)
 
-    def _style_of(self, row: Row) -> str | None:
-        preprocessor = self.model.preprocessor
-        style = self._style or row.label(self._style_column)
+    def _style_of(self, row: Row, preprocessor: HasStyles) -> str | None:
+        if self._style:
+            return preprocessor.style(self._style).name
+        style = row.label(self._style_column)
         if found := preprocessor.find_style(style):
             return found
         if style and not self._told_of_unknown_style:
@@ -104,10 +121,3 @@ class Requests:
             )
             self._told_of_unknown_style = True
         return None
-
-
-def _article(text: str, style: str | None, language: str) -> Article:
-    try:
-        return Article.from_text(text, style, language)
-    except InputError as error:
-        raise BadRow(error) from error

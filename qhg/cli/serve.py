@@ -9,6 +9,7 @@ from absl.flags import FlagValues
 from qhg.cli import options, runtime
 from qhg.cli.options import add
 from qhg.errors import InputError
+from qhg.models.choice import ModelChoice
 from qhg.service import server
 from qhg.service.app import create_app
 from qhg.service.jobs import warm_up
@@ -21,7 +22,7 @@ _ALLOWED_HOSTS_HELP = (
 
 
 def define(flags: FlagValues) -> None:
-    options.add_model_flag(flags)
+    options.add_model_flag(flags, by_language=True)
     add(flags, "host", str, "127.0.0.1", "Address to listen on. 0.0.0.0 exposes it to the network.")
     add(flags, "port", int, 8000, "Port to listen on; 0 picks a free one.")
     add(flags, "allowed_hosts", list, [], _ALLOWED_HOSTS_HELP)
@@ -41,7 +42,7 @@ def run(flags: FlagValues) -> None:
             )
     # A port that is taken is reported before the model loads.
     with server.listen(flags.host, flags.port) as listener:
-        model = runtime.load_model(flags.model_dir)
-        warm_up(model)
+        models = ModelChoice(flags.model_dir, runtime.load_model)
+        warm_up(models.default)
         hosts = server.trusted_hosts(listener.getsockname()[0], allowed)
-        server.serve(create_app(model, limits, hosts), listener)
+        server.serve(create_app(models, limits, hosts), listener)

@@ -70,7 +70,8 @@ class Batches:
     ) -> None:
         if batch_size < 1:
             raise InputError("batch_size must be at least 1.")
-        weights = {encoder.vocabulary.style_id(s): w for s, w in (style_weights or {}).items()}
+        styles = encoder.vocabulary or encoder
+        weights = {styles.style_id(s): w for s, w in (style_weights or {}).items()}
         self._encoder = encoder
         self._batch_size = batch_size
         self._fixed_shapes = are_fixed(fixed_shapes)

@@ -41,6 +41,7 @@ class Searches(NamedTuple):
             # Different tokens can spell one text, so n texts need more than n hypotheses.
             beams = max(2 * beams, 4 * count // len(openings))
             keep = 1 + 2 * count // len(openings) if varies else beams
+            beams = min(beams, max(model.max_hypotheses // len(openings), keep))
             varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
             return cls(varied, beams, keep, penalty)
         if temperature := controls.sampling_temperature:

@@ -14,10 +14,12 @@ import qhg
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
 from qhg.models.base import HeadlineModel
+from qhg.models.choice import ENGLISH_FILE
 from qhg.models.word_model import WordModel
 
 BUNDLED = "bundled"
 BUNDLED_FILE = "zh.keras"
+ENGLISH = "en"
 MODEL_FILE = "model.keras"
 
 _WEIGHTS_MEMBER = "model.weights.h5"
@@ -32,12 +34,14 @@ def model_class(name: str) -> type[WordModel]:
 def load(path: PathLike | None = None) -> Any:
     """Returns the model in a `qhg train` folder or a `.keras` file; by default, the bundled one.
 
-    It is a `DASeq2Seq`, unless a baseline was saved there.
+    "en" names the English model, which downloads its backbone on first use.
     """
     if path is None or path == BUNDLED:
         with resources.as_file(resources.files("qhg.pretrained") / BUNDLED_FILE) as bundled:
             return load(bundled)
     file = Path(path, MODEL_FILE) if os.path.isdir(path) else Path(path)
+    if path == ENGLISH and not file.is_file():
+        return load(ENGLISH_FILE)
     if not file.is_file():
         raise InputError(f"There is no trained model at {path}. Run `qhg train` first.")
     try:
@@ -58,7 +62,8 @@ def save_for_use(model: HeadlineModel, path: PathLike) -> None:
     It computes in float32 however it was trained, since most CPUs are very slow at anything else.
     """
     bare = type(model).from_config(model.get_config() | {"dtype": "float32"})
-    bare.set_weights(model.get_weights())
+    for copy, weight in zip(bare.weights, model.weights, strict=True):
+        copy.assign(weight.numpy())  # One at a time, as a backbone can fill the memory.
     with atomic_path(path) as scratch:
         bare.save(scratch)
 

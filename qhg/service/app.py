@@ -3,7 +3,7 @@
 import asyncio
 import functools
 from collections.abc import Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,20 +13,18 @@ from fastapi_offline import FastAPIOffline
 
 import qhg
 from qhg.errors import InputError
+from qhg.models.choice import ModelChoice
 from qhg.service.batching import Batcher
 from qhg.service.body_limit import BodyLimit
 from qhg.service.jobs import Answer, Job, answer
 from qhg.service.limits import Limits
 from qhg.service.schema import Candidate, GenerateRequest, GenerateResponse, Health, Problem
 
-if TYPE_CHECKING:
-    from qhg.models.writing import WritesHeadlines
-
 _MAX_ERRORS = 5
 _CLIENT_LEFT = 499
 
 
-def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -> FastAPI:
+def create_app(models: ModelChoice, limits: Limits, hosts: Sequence[str]) -> FastAPI:
     """`hosts` are the names that a request's Host header may give; "*" stands for any."""
     # FastAPI's own OpenAPI page would fetch its scripts from the internet.
     app = FastAPIOffline(
@@ -37,7 +35,8 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
     )
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     app.add_middleware(BodyLimit, max_bytes=limits.max_body_bytes)
-    batcher = Batcher(functools.partial(answer, model), limits)
+    batcher = Batcher(functools.partial(answer, models), limits)
+    preprocessor = models.default.preprocessor
     too_many = f"A request may have at most {limits.max_queue:,} articles."
     too_large = (
         f"The body is over {limits.max_body_bytes:,} bytes or {limits.max_queue:,} articles."
@@ -56,7 +55,8 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
         """Writes a headline for each article. A bad article gets an entry in `errors`."""
         if len(body.articles) > limits.max_queue:
             raise HTTPException(413, too_many)
-        controls, style = body.controls(), model.preprocessor.style(body.style or None).name
+        controls, style = body.controls(), body.style or None
+        preprocessor.style_id(style)  # Refuses one that it lacks.
         jobs = [Job(text, style, controls, body.num_candidates or 1) for text in body.articles]
         try:
             answers = await _while_connected(request, batcher.submit(jobs))
@@ -75,8 +75,8 @@ def create_app(model: "WritesHeadlines", limits: Limits, hosts: Sequence[str]) -
         """Answers once the model is ready, however long the queue."""
         return Health(
             version=qhg.__version__,
-            language=model.preprocessor.language.code,
-            styles=model.preprocessor.style_names,
+            language=preprocessor.language.code,
+            styles=preprocessor.style_names,
             queued=batcher.queued,
             limits=limits,
         )

@@ -5,12 +5,11 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import more_itertools
-
 from qhg.errors import InputError
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
+from qhg.models.choice import ModelChoice
 from qhg.text.article import Article
 
 if TYPE_CHECKING:
@@ -44,10 +43,15 @@ def warm_up(model: "WritesHeadlines") -> None:
     _write(model, [Job(_FIRST_ARTICLES[model.preprocessor.language.code], None, Controls(), 1)])
 
 
-def answer(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
+def answer(models: ModelChoice, jobs: Sequence[Job]) -> list[Answer]:
     answers: dict[int, Answer] = {}
-    groups = more_itertools.map_reduce(range(len(jobs)), lambda row: jobs[row].count)
-    for rows in groups.values():
+    groups: dict[tuple[WritesHeadlines, int], list[int]] = {}
+    for row, job in enumerate(jobs):
+        try:
+            groups.setdefault((models.for_article(job.text), job.count), []).append(row)
+        except Exception as error:
+            answers[row] = _failure(error)
+    for (model, _), rows in groups.items():
         answers.update(zip(rows, _isolated(model, [jobs[row] for row in rows]), strict=True))
     return [answers[row] for row in range(len(jobs))]
 
@@ -58,12 +62,16 @@ def _isolated(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
         return _write(model, jobs)
     except Exception as error:
         if len(jobs) == 1:
-            if isinstance(error, InputError):
-                return [Answer(error=str(error))]
-            _log.exception("Failed on an article.")
-            return [Answer(error=_FAILED)]
+            return [_failure(error)]
     half = len(jobs) // 2
     return _isolated(model, jobs[:half]) + _isolated(model, jobs[half:])
+
+
+def _failure(error: Exception) -> Answer:
+    if isinstance(error, InputError):
+        return Answer(error=str(error))
+    _log.exception("Failed on an article.")
+    return Answer(error=_FAILED)
 
 
 def _write(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:

@@ -48,6 +48,15 @@ _STOPS = frozenset(".!?")
 _CLOSERS = frozenset(BRACKETS.values())
 _HUGGING = _CLOSERS | {*".,;:!?%'…", "'s", "'S", "..."}
 _LEAST_LATIN_SHARE = 0.5
+# The commonest words of other languages that are written in Latin letters.
+_FOREIGN_WORDS = frozenset(
+    (
+        "à al au aux che com con da dan das de dei del dem den der des det di die du een ein eine "
+        "el em en est et för het il ist la las le les los mit não nicht och og os para per por "
+        "pour que qui se sich sur um uma un una und une van von y yang zu"
+    ).split()
+)
+_FOREIGN_WORDS_IN_NAMES = 3
 # The Penn Treebank's tokens, which the CNN/Daily Mail corpus is given in.
 _TREEBANK = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "`` ": "“", " ''": "”"}
 _TREEBANK_TOKEN = re.compile(
@@ -122,7 +131,11 @@ def _curl(paragraph: str) -> str:
 
 def is_foreign(text: str) -> bool:
     letters = list(filter(str.isalpha, text[:2000]))
-    return sum(map(str.isascii, letters)) < _LEAST_LATIN_SHARE * len(letters)
+    if sum(map(str.isascii, letters)) < _LEAST_LATIN_SHARE * len(letters):
+        return True
+    words = re.findall(r"\w+", text[:2000].lower())
+    own, foreign = (sum(map(each.__contains__, words)) for each in (FUNCTION_WORDS, _FOREIGN_WORDS))
+    return foreign > max(own, _FOREIGN_WORDS_IN_NAMES)
 
 
 def segment(text: str) -> list[str]:

@@ -8,6 +8,7 @@ import keras
 
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
+from qhg.models.base import HeadlineModel
 from qhg.models.copying.model import DASeq2Seq
 from qhg.models.storage import load, model_class
 from qhg.models.word_model import WordModel
@@ -21,19 +22,28 @@ _FINAL_RATE_SHARE = 0.02
 _log = logging.getLogger(__name__)
 
 
-def new_model(corpus: Corpus, settings: TrainingSettings) -> WordModel:
+def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
+    if settings.backbone:
+        # A machine that trains only word models may lack the hub's libraries.
+        from qhg.models.transformer.t5_model import T5HeadlineModel, styles_of
+
+        window: dict[str, Any] = {"max_words": settings.max_words} if settings.max_words else {}
+        return T5HeadlineModel(settings.backbone, styles_of(corpus), **window)
     precision = settings.mixed_precision
     policy: dict[str, Any] = {"dtype": f"mixed_{precision}"} if precision else {}
     if not settings.init_from:
         kind = model_class(ARCHITECTURES[settings.model][0])
         return kind(corpus.vocabulary, **settings.model_arguments(), **policy)
     start = load(settings.init_from)
+    if hasattr(start, "backbone"):
+        settings.check_for_adapters()
+        return start.for_corpus(corpus, settings.max_words)
     if not isinstance(start, DASeq2Seq):
         raise InputError(f"{settings.init_from} is a baseline, which cannot be fine-tuned.")
     return start.for_corpus(corpus, **settings.adjustable(), **policy)
 
 
-def compile_model(model: WordModel, settings: TrainingSettings, steps: int) -> None:
+def compile_model(model: HeadlineModel, settings: TrainingSettings, steps: int) -> None:
     """`steps` is the whole run's length, which the schedule needs."""
     optimizer = FusedAdam(_rate(settings, steps), global_clipnorm=_GLOBAL_CLIP_NORM)
     model.compile(optimizer=optimizer, jit_compile=settings.jit_compile or "auto")
@@ -55,9 +65,11 @@ def _rate(settings: TrainingSettings, steps: int) -> Any:
 
 
 def initialize_embeddings(
-    model: WordModel, corpus: Corpus, settings: TrainingSettings, save_to: Path
+    model: HeadlineModel, corpus: Corpus, settings: TrainingSettings, save_to: Path
 ) -> None:
     """Vectors that have to be trained are saved as `save_to`."""
+    if not isinstance(model, WordModel):
+        return
     if not settings.embeddings and (settings.init_from or not settings.word2vec_epochs):
         return
     from qhg.data import word_vectors  # A machine that only trains may lack gensim.

@@ -16,7 +16,7 @@ import keras
 from tqdm.auto import tqdm
 
 import qhg
-from qhg.data.batches import Batches
+from qhg.data.batches import Batches, Examples
 from qhg.data.corpus import Corpus
 from qhg.data.encoding import ExampleEncoder
 from qhg.data.pairs import Pair
@@ -24,6 +24,7 @@ from qhg.errors import InputError
 from qhg.files import PathLike, remove_partial_files, write_json, write_text
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.models.storage import MODEL_FILE, load, save_for_use
+from qhg.models.word_model import WordModel
 from qhg.text.article import Article
 from qhg.training import factory
 from qhg.training.callbacks import ProgressCallback, StopRequest
@@ -171,10 +172,16 @@ class _Run:
 
     def _batches(self) -> tuple[Batches, Batches | None]:
         settings, model = self._settings, self._model
-        encoder = ExampleEncoder(model.vocabulary, model.max_words)
 
         def batches(split: str, **choice: Any) -> Batches:
-            encoded, size = self._corpus.encoded(split, encoder), cast(int, settings.batch_size)
+            encoder: Any = model.preprocessor
+            if isinstance(model, WordModel):
+                encoder = ExampleEncoder(model.vocabulary, model.max_words)
+                encoded: Any = self._corpus.encoded(split, encoder)
+            else:
+                examples = list(map(encoder.encode_pair, self._corpus.pairs(split)))
+                encoded = Examples(examples, list(map(encoder.count_sentences, examples)))
+            size = cast(int, settings.batch_size)
             return Batches(encoded, encoder, size, fixed_shapes=settings.jit_compile, **choice)
 
         weights = settings.weight_of_style()
@@ -238,15 +245,18 @@ class _Run:
         pairs = list(itertools.islice(split, 0, stride * (scored or _SAMPLE_HEADLINES), stride))
         headlines = self._sample_headlines(pairs)
         if scored:
-            language = self._model.vocabulary.language
+            language = self._model.preprocessor.language.code
             scores = qhg.evaluate([pair.headline for pair in pairs], headlines, language=language)
             metrics.update({f"dev_{name}": scores[name]["f"] for name in _ROUGES})
         samples = pairs[:_SAMPLE_HEADLINES], headlines[:_SAMPLE_HEADLINES]
         summaries.write_evaluation(self._directory / "logs", self._step(), metrics, *samples)
 
     def _sample_headlines(self, pairs: Sequence[Pair]) -> list[str]:
-        known = self._model.vocabulary.find_style
-        articles = [Article(pair.sentences, known(pair.style)) for pair in pairs]
+        known, language = self._model.preprocessor.find_style, self._model.preprocessor.language
+        articles = [
+            Article(pair.sentences, known(pair.style), language.clean(pair.article), language)
+            for pair in pairs
+        ]
         # One plain search: the ranker is not what is being trained.
         written = self._model.generator.write(
             articles, 1, Controls(rerank=False), DEFAULT_BATCH_SIZE
@@ -260,9 +270,10 @@ class _Run:
         return int(self._model.optimizer.iterations.numpy())
 
     def _variables(self) -> list[Any]:
-        """The weights, dropout's random state and Adam's moments."""
-        metrics = {id(variable) for variable in self._model.metrics_variables}
-        own = [variable for variable in self._model.variables if id(variable) not in metrics]
+        """The weights, less a frozen backbone's; dropout's random state; and Adam's moments."""
+        unsaved = [*self._model.metrics_variables, *getattr(self._model, "frozen_weights", ())]
+        left_out = set(map(id, unsaved))
+        own = [variable for variable in self._model.variables if id(variable) not in left_out]
         return own + self._model.optimizer.variables
 
     def _save(self) -> None:

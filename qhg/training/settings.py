@@ -58,6 +58,7 @@ _MAY_CHANGE = (
     "epochs patience rouge_pairs max_minutes checkpoint_minutes strategy jit_compile".split()
 )
 _FINE_TUNING: dict = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
+_ADAPTING: dict = {"epochs": 2, "batch_size": 8, "learning_rate": 0.0015, "schedule": "cosine"}
 _DEFAULTS: dict[str, Any] = {"batch_size": 64, "learning_rate": 0.002, "schedule": "cosine"}
 
 
@@ -84,7 +85,8 @@ class TrainingSettings:
 
     model: str = _setting(f"One of {', '.join(MODELS)}. daseq2seq is the paper's.", MODELS[0])
     preset: str = _setting(f"Model size and training defaults: {', '.join(PRESETS)}.", "small")
-    init_from: str | None = _setting("Model to fine-tune: `bundled`, a folder or a .keras file.")
+    init_from: str | None = _setting("Model to fine-tune: `bundled`, `en`, a folder or a file.")
+    backbone: str | None = _setting("T5 checkpoint to adapt: a Hugging Face name or a folder.")
     epochs: int | None = _setting("Number of training epochs.")
     patience: int | None = _setting("Stop after this many epochs without a lower dev perplexity.")
     rouge_pairs: int = _setting("Number of dev pairs scored with ROUGE each epoch; 0 is off.", 200)
@@ -101,7 +103,7 @@ class TrainingSettings:
     embedding_dim: int | None = _model_setting("Dimension of the word embeddings.")
     hidden_dim: int | None = _model_setting("Units per encoder GRU. The decoder has twice as many.")
     output_size: int | None = _model_setting("Size of the output vocabulary; 0 uses all words.")
-    max_words: int | None = _setting("Truncate articles to this many words.")
+    max_words: int | None = _setting("Truncate articles to this many words, or T5 pieces.")
     dropout: float | None = _setting("Dropout rate. By default 0.2, or the fine-tuned model's.")
     label_smoothing: float | None = _setting("Label smoothing factor, such as 0.1.")
     self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
@@ -154,6 +156,8 @@ class TrainingSettings:
         fixed = [*self._architecture(), *["embeddings"] * bool(self.embeddings)]
         if self.init_from and fixed:
             raise InputError(f"{', '.join(fixed)} cannot be set with init_from.")
+        if self.backbone:
+            self.check_for_adapters()
         if not 0 < self.train_share <= 1:
             raise InputError(f"train_share must be above 0 and at most 1, not {self.train_share}.")
         if self.jit_compile and (self.cell == "cudnn" or self.strategy):
@@ -163,10 +167,21 @@ class TrainingSettings:
             raise InputError(f"{', '.join(unused)} cannot be set for the baseline {self.model}.")
         self.weight_of_style()
 
+    def check_for_adapters(self) -> None:
+        """A pretrained backbone brings its own sizes, and only its adapters are trained."""
+        names = "embeddings dropout label_smoothing sampled_words mixed_precision".split()
+        given = [*self._architecture(), *(name for name in names if getattr(self, name))]
+        given += ["model"] * (self.model != MODELS[0])
+        given += ["init_from"] * bool(self.backbone and self.init_from)
+        if given:
+            raise InputError(f"{', '.join(given)} cannot be set for a model with a backbone.")
+
     def resolved(self) -> Self:
         """Returns a copy with the preset's values, or those for fine-tuning, filled in."""
         defaults = _DEFAULTS | (_FINE_TUNING if self.init_from else PRESETS[self.preset])
-        if self.model == "daseq2seq_copy" and self.preset == "small" and not self.init_from:
+        if self.backbone:
+            defaults = _ADAPTING
+        elif self.model == "daseq2seq_copy" and self.preset == "small" and not self.init_from:
             defaults["output_size"] = _SMALL_COPY_OUTPUT_SIZE
         missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return dataclasses.replace(self, **missing)

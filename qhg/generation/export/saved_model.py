@@ -36,6 +36,8 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
         beam_size, style: what the signature uses, and the defaults of `generate`.
     """
     Controls(beam_size=beam_size)
+    if hasattr(model, "backbone"):
+        raise InputError("A SavedModel cannot hold a backbone's tokenizer. Use `qhg serve`.")
     style, target = model.preprocessor.style(style).name, Path(directory).absolute()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{directory} exists. Export to a new folder.")
