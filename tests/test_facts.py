@@ -94,6 +94,21 @@ def test_an_english_negation_anywhere(who, negation, between, deed, frame, posit
     assert not kinds(article, f"Will {who} {deed}?", ENGLISH)
 
 
+@quick
+@hypothesis.given(
+    strategies.permutations(["星河科技", "远山银行", "白鹭教育", "陈东", "市交通局"]),
+    strategies.permutations(["上调服务价格", "解聘财务总监", "关闭三家门店", "发布整改方案"]),
+    one_of(["。", "，", "，而", "；"]),
+    POSITION,
+)
+def test_a_chinese_deed_stays_with_its_doer(parties, deeds, joint, position):
+    first, second = parties[0] + deeds[0], parties[1] + deeds[1]
+    article = placed(f"{first}{joint}{second}。", ZH_OTHERS, position)
+    assert kinds(article, f"{parties[0]}为何{deeds[1]}？") == {"wrong_party"}
+    assert kinds(article, f"{first}，为何{deeds[1]}？") == {"wrong_party"}
+    assert not kinds(article, f"{first}，{parties[1]}为何{deeds[1]}？")
+
+
 NUMBER = strategies.integers(2, 899)
 
 

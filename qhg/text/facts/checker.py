@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from qhg.text.facts import chinese, english
 from qhg.text.facts.alignment import Aligner
+from qhg.text.facts.cuts import find_cuts
 from qhg.text.facts.dates import DateCheck
 from qhg.text.facts.fault import Fault
 from qhg.text.facts.headline import Headline
@@ -30,7 +31,7 @@ class FactChecker:
     def __init__(self, article_text: str, language: Language, given: Sequence[str] = ()) -> None:
         self._language = language
         self._grammar = grammar = _GRAMMARS[language.code]
-        article = Passage(article_text, language, grammar)
+        self._article = article = Passage(article_text, language, grammar)
         dictated = "\n".join(given).lower()
         self._modality = ModalityCheck(article, grammar)
         self._aligner = Aligner(article, grammar.weight, self._modality.needs)
@@ -48,6 +49,7 @@ class FactChecker:
             *self._dates.faults(read.text),
             *self._quantities.faults(read, sources),
             *self._names.faults(read),
+            *find_cuts(self._article, self._grammar.parties, read, sources),
             *self._parties.faults(read, sources),
         ]
         return list(dict.fromkeys(found))

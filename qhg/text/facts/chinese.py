@@ -39,7 +39,7 @@ _MODAL = (
     "是|打算|存在|太|(?<=无)意)*"
 )
 _NEGATIVE = (
-    f"{_NOT}|原[定计]|延期|改期|[非别勿莫难拒禁缺否零失停免防避撤]|取消|放弃|告别|退出|终止|推迟|暂缓|搁置|落空|落选|"
+    f"{_NOT}|原[定计本]|延期|改期|[非别勿莫难拒禁缺否零失停免防避撤]|取消|放弃|告别|退出|终止|推迟|暂缓|搁置|落空|落选|"
     "驳回|反对|错过|摆脱|告吹|破裂|流产|受阻|杜绝|排除|尚待|有待|迟迟|谢绝|差点|险些"
 )
 _HEARSAY = (
@@ -52,21 +52,26 @@ _UNTRUE = (
     "不实(?![用际惠施行现]|[信消]息|言论)|不属实|失实|子虚乌有|无中生有|无稽之谈|站不住脚|"
     "(?:[是系为属]|凭空|恶意)(?:一[条则个]|作者|网络|网[民友]|人为)?"
     "(?:谣[言传]|不实|假消息|假新闻|假的|误[传读]|虚假[信消]息|捏造|杜撰|编造|伪造|造谣|虚构|诽谤|污蔑)|"
-    "[并绝]无此事|没有?这回事|[毫没][无有](?:事实|科学|任何)?[依根]据|(?:不是|并非)(?:事实|如此)|"
+    "[并绝]无此事|没有?这回事|捕风捉影|不真实|并不存在(?=[，。])|(?:[毫没][无有]|缺乏)(?:事实|科学|任何)?[依根]据|(?:不是|并非)(?:事实|如此)|"
     "(?:没有|[并暂]无|不存在)(?:[此这][类种一]?|相关|上述|该)(?:计划|打算|安排|情况)|(?<=[：？])假的|"
     "与(?:事实|实际)(?:情况)?(?:严重|完全|并)?不符|不符合(?:事实|实际)|"
     "不准确|(?:未经|未获|未得到|无法|尚待|有待)(?:官方)?[证核]实"
 )
+_QUOTED = "流传|(?<=”)的?(?:消息|照片|视频|截图|帖子|短信)"
 _CANCEL = "取消|放弃|搁置|终止|叫停"
 _DENY = "(?:否认|辟谣|驳斥|反驳)"
 _ALLEGED = "涉嫌|疑似|被(?:指控?|控|疑|传|[质怀]疑|举报|曝(?!光))|疑[因为遭]|涉疑"
-_POSSIBLE = "(?<![不尽])可能(?!性)|或将|或已|或许|或会|或于|也许|恐将|恐怕|有望|大概率"
+_CLAIMS = (
+    "怀疑|猜测|推测|指控|指责|控诉|(?:举报|投诉)，?称|主张(?=[该其])|担心|担忧|误以为|"
+    "(?:(?:不少|很多|许多|有些?)(?:人|网友)|有观点)(?:都?[认以]为)"
+)
+_POSSIBLE = "(?<![不尽])可能(?!性)|或将|或已|或许|或会|或于|也许|看样子|估计|恐将|恐怕|有望|大概率"
 _PLANNED = (
     "(?<![模虚草比])拟(?!定)|打算|考虑(?!到)|预计|(?<=[正还也并已])计划|"
-    "(?<![的该项一])计划(?=[于在将到明今下本年])"
+    "酝酿|(?<![的该项一])计划(?=[于在将到明今下本年])"
 )
 _IF = (
-    "如果|假如|倘若|如若|假设|(?<![的主])要是|一旦|除非|万一|只要|只有(?=[^。\n]{2,30}才)|"
+    "如果|假如|倘若|如若|假设|(?<![的主])要是|一旦|除非|否则|不然|万一|只要|只有(?=[^。\n]{2,30}才)|"
     "(?<![宛仿般])若(?![干非隐])|"
     "(?<![^，。；：\n])如(?=[未不无遇]|发现|出现)"
 )
@@ -90,13 +95,14 @@ _CUES = [
         Reach.BACK,
         f"的?计划[已被经]*(?:{_CANCEL})|的?可能性(?:不大|[很较极][小低])",
     ),
-    _cue(Modality.NEGATED, Reach.CLAUSE, "原(?:定于?|计划于?|打算)"),
+    _cue(Modality.NEGATED, Reach.CLAUSE, "原(?:定于?|计划于?|打算|本应)"),
     _cue(Modality.DENIED, Reach.CLAUSE, f"{_DENY}了?+(?![，。：；称])"),
     _cue(Modality.DENIED, Reach.CLAUSE, "(?:没有|无)(?:任何)?(?:证据|迹象)(?:表明|显示|证明)"),
     _cue(Modality.DENIED, Reach.BACK, f"{_UNTRUE}|{_DENY}(?=了?(?:[，。：；称该此这]|上述|$))"),
     _cue(Modality.ALLEGED, Reach.SENTENCE, _HEARSAY),
     _cue(Modality.ALLEGED, Reach.PREDICATE, _ALLEGED),
-    _cue(Modality.ALLEGED, Reach.CLAUSE, "(?<![被不])(?:怀疑|猜测|推测)"),
+    _cue(Modality.ALLEGED, Reach.CLAUSE, f"(?<![被不的述项关])(?:{_CLAIMS})(?![了的人者信书])"),
+    _cue(Modality.ALLEGED, Reach.BACK, "的(?:猜测|传闻|传言|谣言)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, _POSSIBLE),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:面临|存在)(?={_CLAUSE}{{2,10}}风险)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, "[或恐疑]", before_verb=True),
@@ -105,16 +111,21 @@ _CUES = [
     _cue(Modality.PLANNED, Reach.PREDICATE, "计划|准备|希望|有意|欲", before_verb=True),
     _cue(Modality.CONDITIONAL, Reach.AROUND, f"(?:{_IF})(?![你您想说问要]|我们|大家)"),
     _cue(Modality.CONDITIONAL, Reach.AROUND, "(?:的话|的前提下)(?=，)"),
+    _cue(
+        Modality.CONDITIONAL, Reach.AROUND, "(?<![目是])的(?=，(?:将|一律|予以|应当|可以?处|处以?))"
+    ),
 ]
 _KEEPS = {
     Modality.NEGATED: _NEGATIVE,
-    Modality.DENIED: f"{_UNTRUE}|{_DENY}|谣言?|不实|假消息|澄清|传[闻言]|[网被据]传|真相|说法|质疑",
+    Modality.DENIED: f"{_UNTRUE}|{_DENY}|谣言?|不实|假消息|澄清|传[闻言]|[网被据]传|真相|说法|质疑|"
+    f"爆料|{_QUOTED}",
     Modality.ALLEGED: f"{_HEARSAY}|{_UNTRUE}|{_DENY}|[涉疑传曝称或谣]|被[指控诉]|指[控责]|爆料|"
-    "举报|可能|回应|澄清|考虑",
-    Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|预[计测警期]|风险|担[心忧]|"
-    "警告|如果|面临|认为|考虑|准备|概率",
-    Modality.PLANNED: "[拟将要会想欲或能传望曝]|有意|计划|打算|考虑|预[计测期]|准备|筹划|目标|概率",
-    Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|警告|条件|的话|情况下|前提",
+    f"举报|投诉|可能|回应|澄清|考虑|[认以]为|{_CLAIMS}",
+    Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|看样子|估计|"
+    "预[计测警期]|风险|担[心忧]|警告|如果|面临|认为|考虑|准备|概率",
+    Modality.PLANNED: "[拟将要会想欲或能传望曝]|有意|计划|打算|考虑|预[计测期]|准备|筹划|"
+    "酝酿|目标|概率",
+    Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|条件|的话|情况下|前提",
 }
 
 GRAMMAR = Grammar(
@@ -123,12 +134,13 @@ GRAMMAR = Grammar(
     is_verb=_is_verb,
     joints=frozenset("但 但是 却 而 而是 后 之后 然而 不过".split()),
     contrasts=frozenset("但 但是 却 然而 不过 对此 目前 随后 引发 实际上 事实上 记者 经".split()),
+    continuations=frozenset("并 并且 且 又 还 同时 甚至 继而 进而".split()),
     fillers=frozenset(
         (
             "的 了 着 过 是 有 会 将 要 能 再 被 也 都 还 就 已 已经 很 太 更 最 得 地 所 任何 "
             "完全 正式 真正 直接 进行 作出 做出 予以 得到 进一步 立即 马上 及时 明显 实际 随意 "
             "轻易 一直 一定 那么 这么 称 表示 说 认为 消息 说法 传闻 传言 回应 是否 继续 出现 发生 "
-            "澄清 辟谣 的话"
+            "澄清 辟谣 的话 同比 环比 原本 依法 大力"
         ).split()
     ),
     prepositions=frozenset(
@@ -141,6 +153,9 @@ GRAMMAR = Grammar(
     ),
     anaphor=re.compile(
         "[该此这]|上述|相关|有关|网传[消信内]|^.{0,12}(?:回应|表示|称|予以|发文|公开|出面|声明).{0,8}$|^.{0,5}$"
+    ),
+    relay=re.compile(
+        "^[^，]*(?:这样|这[条则一]|类似|此类)的?.{0,2}(?:[消信]息|短信|说法|视频|帖子|通知)"
     ),
     negator=re.compile(f"{_NOT}{_MODAL}|拒绝"),
     question=re.compile(
@@ -156,7 +171,11 @@ GRAMMAR = Grammar(
         # A bare question mark doubts a statement only when another question follows.
         f"|(?<!{_CLAUSE})(?:(?!{_WH}){_CLAUSE})*？(?=.)"
     ),
-    consequence=re.compile("[将会就则才可即便](?!发现)"),
+    subjectless=re.compile(
+        "(?:为何|为什么|如何|怎样|却)(?!回应)|"
+        "将?..了?(?:多少|哪些|什么)(?<![有是]多少|[有是]哪些|[有是]什么)"
+    ),
+    consequence=re.compile("[将会就则才可即便须](?!发现)|只[能得好]|需要|应当"),
     parties=PARTIES,
     numerals=NUMERALS,
 )

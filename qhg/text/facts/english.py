@@ -143,6 +143,12 @@ _KEEPS = {
 }
 
 _NO_NAMES = frozenset("one many then since former meanwhile yesterday today".split())
+
+
+def _may_be_name(word: str) -> bool:
+    return len(word) > 1 and word.isalpha() and word not in _NO_NAMES
+
+
 _PARTIES = Parties(
     # In lower case, only a title shows that a word is a name.
     name=re.compile(
@@ -154,13 +160,17 @@ _PARTIES = Parties(
     ),
     is_name=lambda word: False,
     is_person=lambda word: False,
-    may_be_name=lambda word: len(word) > 1 and word.isalpha() and word not in _NO_NAMES,
+    may_be_name=_may_be_name,
+    is_agent=lambda words: _may_be_name(words[-1]),
+    is_one_name=lambda first, second: False,
+    in_name=lambda word, after: False,
     endings=frozenset(
         (
             "company group bank airlines airways motors university college hospital energy steel "
             "foods holdings capital insurance technologies systems county inc inc. corp corp."
         ).split()
     ),
+    trades=frozenset(),
     party=_any(
         "unions?|management|government|council|court|police|ministry|board|workers|employers?"
     ),
@@ -176,6 +186,9 @@ _PARTIES = Parties(
     subject_ends=_AUXILIARIES
     | frozenset("said says in on at for with by from as and of if".split()),
     articles=frozenset({"a", "an", "the"}),
+    linkers=frozenset(),
+    summaries=frozenset(),
+    towards=frozenset(),
     passive=frozenset({"by"}),
 )
 
@@ -187,6 +200,7 @@ GRAMMAR = Grammar(
         "but while whereas although though because after before despite since when which".split()
     ),
     contrasts=frozenset("but while whereas although though however after despite".split()),
+    continuations=frozenset({"and"}),
     fillers=_AUXILIARIES
     | _DETERMINERS
     | frozenset(
@@ -201,6 +215,7 @@ GRAMMAR = Grammar(
     keeps={modality: _any(pattern) for modality, pattern in _KEEPS.items()},
     source=_any(rf"{_REPORT}(?: that)?|reported(?: that)?|claim\w+(?: that)?|rumou?red"),
     anaphor=re.compile(rf"\b(?:it|this|that|them|{_REPORT}|said|called)$|^\S+(?: \S+){{0,3}}$"),
+    relay=re.compile(rf"^(?:the|this|that|such) {_REPORT}"),
     negator=_any(rf"{_NOT}|(?:fail|refus)\w* to"),
     question=_any(r"why|how(?: much| many| long)?|what|who|where|when"),
     open_question=re.compile(
@@ -209,6 +224,7 @@ GRAMMAR = Grammar(
         r"(?:(?!\b(?:after|because|since|despite|now that)\b)[^?:;])*|"
         r"^.*\b(?:is (?:it|that|this) true|true or false)"
     ),
+    subjectless=re.compile("(?!)"),
     consequence=_any("will|would|won't|shall|can"),
     parties=_PARTIES,
     numerals=NUMERALS,

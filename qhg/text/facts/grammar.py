@@ -82,12 +82,19 @@ class Parties:
         name: finds names by their form; it has no groups.
         is_name, is_person: whether a word surely is one.
         may_be_name: a looser test.
+        is_agent: whether a subject's words name a person or a body.
+        is_one_name: whether two words are the halves of a name.
+        in_name: whether a verb, with the word after it, is only part of a name.
         endings: the last words of bodies' names.
+        trades: such words that are more often common nouns.
         party: finds a common noun for someone who can act.
         generic: nouns that may stand for any party named before.
         pronoun: matches a word that points at one.
         subject_ends: words besides verbs that end a subject.
-        articles: words that open a description, and not a name.
+        articles: words that open a description, and not a name: "the", or the 有 of 有网友.
+        linkers: words that join a description to the noun after it.
+        summaries: nouns that only sum up their description, and so may be dropped.
+        towards: words that bring in the one to whom a deed is done.
         passive: words that bring in the doer of a passive verb.
     """
 
@@ -95,12 +102,19 @@ class Parties:
     is_name: Callable[[str], bool]
     is_person: Callable[[str], bool]
     may_be_name: Callable[[str], bool]
+    is_agent: Callable[[Sequence[str]], bool]
+    is_one_name: Callable[[str, str], bool]
+    in_name: Callable[[str, str], bool]
     endings: frozenset[str]
+    trades: frozenset[str]
     party: Pattern[str]
     generic: frozenset[str]
     pronoun: Pattern[str]
     subject_ends: frozenset[str]
     articles: frozenset[str]
+    linkers: frozenset[str]
+    summaries: frozenset[str]
+    towards: frozenset[str]
     passive: frozenset[str]
 
 
@@ -114,6 +128,7 @@ class Grammar:
         is_verb: judges a word with the words before and after it.
         joints: words that open a clause without a comma.
         contrasts: those of them that end the reach of a hedge or a denial.
+        continuations: words that open a clause with more of the same predicate.
         fillers: words between a cue and its predicate.
         prepositions: words that put a phrase between a cue and its predicate.
         cues: what marks a claim in an article.
@@ -121,9 +136,11 @@ class Grammar:
             "did not".
         source: opens a claim that a later sentence may deny.
         anaphor: points back at a claim.
+        relay: finds that a sentence only reports the spread of the one before.
         negator: a headline's plain negation.
         question: question words, which come from no article.
         open_question: matches the part of a headline that is asked about and not presupposed.
+        subjectless: matches a headline's clause that takes its subject from the one before.
         consequence: marks a clause as what follows from a condition.
     """
 
@@ -132,15 +149,18 @@ class Grammar:
     is_verb: Callable[[str, str, str], bool]
     joints: frozenset[str]
     contrasts: frozenset[str]
+    continuations: frozenset[str]
     fillers: frozenset[str]
     prepositions: frozenset[str]
     cues: Sequence[Cue]
     keeps: Mapping[Modality, Pattern[str]]
     source: Pattern[str]
     anaphor: Pattern[str]
+    relay: Pattern[str]
     negator: Pattern[str]
     question: Pattern[str]
     open_question: Pattern[str]
+    subjectless: Pattern[str]
     consequence: Pattern[str]
     parties: Parties
     numerals: Numerals

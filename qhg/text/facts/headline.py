@@ -1,5 +1,6 @@
 """Reads what a headline asks, and what it qualifies."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from qhg.text.facts.grammar import Grammar, Modality
@@ -49,3 +50,8 @@ class Headline(Passage):
                 self.marks.append(Mark(modality, cue, reach))
                 for unit in reach:
                     self.keeps[unit] |= int(modality)
+
+    def copied(self, clause: range, sources: Mapping[int, int]) -> list[int]:
+        """Where the clause's content comes from; empty unless all of it is the article's."""
+        units = list(filter(self.is_content, clause))
+        return [sources[unit] for unit in units] if sources.keys() >= set(units) else []

@@ -41,11 +41,22 @@ class ModalityCheck:
         units = {place: unit for unit, place in sources.items()}
         for clause in dict.fromkeys(article.clause_at[place] for place in units):
             for scope in self._scopes.get(clause, ()):
+                if self._is_rule(scope, headline, units):
+                    continue
                 taken = _taken(scope, article, headline, units)
                 if not all(_is_kept(scope, unit, headline, sources) for unit in taken):
                     cue, claim = map(article.spell, (scope.cue, scope.claim))
                     yield Fault(_KINDS[scope.modality], f"Parts “{claim}” from its “{cue}”.")
         yield from self._added_negations(headline, sources)
+
+    def _is_rule(self, scope: Scope, headline: Headline, units: Mapping[int, int]) -> bool:
+        """违规的，将被罚款 may lose its 的 in a clause that takes both halves."""
+        article = self._article
+        if article.spell(scope.cue) not in self._grammar.parties.linkers:
+            return False
+        taken = {(headline.clause_at[unit], article.clause_at[at]) for at, unit in units.items()}
+        first = article.clause_at[scope.cue.start]
+        return any((clause, first + 1) in taken for clause, source in taken if source == first)
 
     def _added_negations(self, headline: Headline, sources: Mapping[int, int]) -> Iterator[Fault]:
         """Finds a negation put into a claim that is otherwise copied from one plain clause."""

@@ -56,7 +56,7 @@ class Passage:
             if self.sentences[-1].start == first or gap and _CLAUSE_END.search(gap):
                 self.clauses.append(range(first, first))
                 before = ""
-            elif word in grammar.joints:
+            elif word in grammar.joints and before not in grammar.prepositions:
                 self.clauses.append(range(first, first))
             for key, length in grammar.split(word):
                 self.keys.append(key)

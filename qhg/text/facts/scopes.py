@@ -1,5 +1,6 @@
 """Finds the claims that an article negates, denies, hedges or makes conditional."""
 
+import itertools
 from collections.abc import Iterator
 from re import Pattern
 from typing import NamedTuple
@@ -26,7 +27,9 @@ def find_scopes(article: Passage, grammar: Grammar) -> Iterator[Scope]:
         for cue in article.find(pattern):
             first, last = article.word(cue.start), article.word(cue[-1])
             rest = range(cue.stop, last.units.stop)
-            if rest and article.spell(rest) not in small:
+            # The segmenter may join 若 to the unknown name after it.
+            guessed = reach is Reach.AROUND and last.word_class is WordClass.UNLISTED
+            if rest and article.spell(rest) not in small and not guessed:
                 # 不 in 不满 negates the rest of its word; 被控 in 被控制 is no cue at all.
                 if modality is Modality.NEGATED:
                     yield Scope(modality, cue, rest, [rest])
@@ -61,7 +64,8 @@ def _claims(article: Passage, grammar: Grammar, cue: range, reach: Reach) -> lis
         if cue.stop == clause.stop:  # The cue closes its condition, as 的话 does.
             before, after = [], before + after
         results = (_from(article, grammar.consequence, each) for each in [*after[1:], *before])
-        return [*after[:1], *filter(None, results)]
+        claims = [*after[:1], *filter(None, results)]
+        return [each for claim in claims for each in _continued(article, grammar, claim)]
     spans_clauses = article.clause(cue.start) != clause  # "Not, so far, won".
     if cue.stop == clause.stop < sentence.stop and (reach is not Reach.PREDICATE or spans_clauses):
         clause = article.clause(cue.stop)
@@ -71,7 +75,17 @@ def _claims(article: Passage, grammar: Grammar, cue: range, reach: Reach) -> lis
         stop = next(
             (word.units.start for word in words if word.text in grammar.parties.passive), stop
         )
-    return _clauses(article, grammar, range(cue.stop, stop))
+    claims = _clauses(article, grammar, range(cue.stop, stop))
+    return _continued(article, grammar, claims[0]) if claims and reach is Reach.CLAUSE else claims
+
+
+def _continued(article: Passage, grammar: Grammar, claim: range) -> list[range]:
+    """A claim, and the clauses that carry it on: 将构成违约，并被迫出售商场."""
+    rest = _clauses(article, grammar, range(claim.stop, article.sentence(claim.start).stop))
+    more = itertools.takewhile(
+        lambda each: article.word(each.start).text in grammar.continuations, rest
+    )
+    return [claim, *more]
 
 
 def _clauses(article: Passage, grammar: Grammar, units: range) -> list[range]:
@@ -104,6 +118,9 @@ def _antecedent(article: Passage, grammar: Grammar, cue: range) -> range:
     for units in earlier:
         if claim := _from(article, grammar.source, units[-FARTHEST:]):
             return claim
+    # 不少人收到了这样的短信 only passes the claim on, from the sentence before it.
+    if number > 1 and grammar.relay.search(article.spell(earlier[1])):
+        return earlier[2]
     return earlier[min(1, number)]
 
 
@@ -121,13 +138,18 @@ def _next_predicate(article: Passage, grammar: Grammar, claim: range) -> list[ra
         return []
     if words[0].text in grammar.prepositions:
         return [next((word for word in words[2:] if word.is_verb), words[-1]).units]
+    if words[0].word_class is WordClass.TIME:
+        return [next((word for word in words if word.is_verb), words[0]).units]
     heads = [words[0].units]
     if len(words) > 1 and (words[1].is_verb or len(words) == 2 and not words[0].is_verb):
         heads.append(words[1].units)
+    elif len(words) == 3 and words[0].is_verb and words[2].is_verb:  # 未造成人员受伤
+        heads.append(words[2].units)
     return heads
 
 
 def _predicates(article: Passage, grammar: Grammar, claim: range) -> list[range]:
     words = _content(article, grammar, claim)
-    verbs = [word.units for word in words if word.is_verb and word.word_class in CLAIMS]
+    governed = {b for a, b in itertools.pairwise(words) if a.text in grammar.prepositions}
+    verbs = [w.units for w in words if w.is_verb and w.word_class in CLAIMS and w not in governed]
     return verbs or [word.units for word in words[-1:]]
