@@ -13,9 +13,10 @@ from absl import flags
 
 import qhg
 from experiments.comparison.tables import tables
+from qhg.cli import runtime
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "qhg/pretrained/MODEL_CARD.md"]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("qhg/pretrained/*.md")]
 README = (ROOT / "README.md").read_text("utf-8")
 ARTICLE = re.search(r"^> (.*)", README, re.MULTILINE)[1]
 
@@ -33,7 +34,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.fixture
-def users_files(command, pairs, bundled, monkeypatch):
+def users_files(command, pairs, monkeypatch):
     """What the examples take for granted. The clicks are simulated."""
     Path("article.txt").write_text(ARTICLE, "utf-8")
     pd.DataFrame(pairs[:10]).to_csv("newsroom.csv", index=False)
@@ -43,7 +44,7 @@ def users_files(command, pairs, bundled, monkeypatch):
     log = ["article_id,variant,impressions,clicks", "1,original,900,50", "1,question,890,70"]
     Path("log.csv").write_text("\n".join([*log, "2,original,400,20", "2,question,410,30"]))
     # Tracing a search takes many seconds, so these spare the ones that other tests cover.
-    monkeypatch.setattr(qhg, "load", lambda: bundled, raising=False)
+    monkeypatch.setattr(qhg, "load", lambda name="bundled": runtime.load_model(name), raising=False)
     monkeypatch.setattr("qhg.training.run._Run._write_board", lambda self, figures: None)
 
 

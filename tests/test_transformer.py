@@ -18,6 +18,7 @@ from huggingface_hub import constants
 from tiny_t5 import PAIRS
 
 import qhg
+from experiments.english import train as english_training
 from experiments.english.pairs import support
 from qhg.generation.controls import Controls
 from qhg.models.choice import ENGLISH_FILE, ModelChoice
@@ -304,6 +305,16 @@ def test_train_takes_a_backbone_and_fine_tunes_its_adapters(english, tmp_path, m
     for refused in ({"hidden_dim": 8}, {"mixed_precision": "float16"}, {"init_from": "en"}):
         with pytest.raises(qhg.InputError, match="cannot be set for a model with a backbone"):
             qhg.train(corpus, tmp_path / "no", backbone="any", **refused)
+
+
+def test_the_shipped_adapters_name_their_backbone_exactly():
+    with zipfile.ZipFile(ENGLISH_FILE) as archive:
+        config = json.loads(archive.read("config.json"))["config"]
+    backbone = config["backbone"]
+    assert backbone["name"] == english_training.BACKBONE
+    assert (len(backbone["revision"]), len(backbone["checksum"])) == (40, 64)
+    assert config["format_version"] <= t5_model.FORMAT_VERSION
+    assert os.path.getsize(ENGLISH_FILE) < 8_000_000
 
 
 def test_pairs_are_scored_by_what_their_opening_supports():

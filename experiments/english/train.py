@@ -10,6 +10,7 @@ from pathlib import Path
 
 import keras
 import more_itertools
+import numpy as np
 import tensorflow as tf
 from absl import app, flags
 
@@ -26,16 +27,16 @@ BACKBONE = "google/flan-t5-base"
 
 _BATCH_SIZE = 8
 _BATCHES_SORTED_TOGETHER = 16
-_STEPS_BETWEEN_SAVES = 10
+_STEPS_BETWEEN_SAVES, _SAVES_AVERAGED = 10, 3
 _PEAK_RATE, _FINAL_RATE_SHARE, _WARMUP_SHARE = 0.0015, 0.02, 15 / 350
 
 
-def train(pairs: PathLike, backbone: str, steps: int, checkpoint: Path) -> qhg.T5HeadlineModel:
-    """One pass over the `steps` batches of pairs that are best supported."""
+def train(pairs: PathLike, backbone: str, steps: int, stop: int, work: Path) -> qhg.T5HeadlineModel:
+    """Plans one pass over the `steps` best supported batches, and takes `stop` of those steps."""
     rows = [
         (row.text(ARTICLE), row.text(HEADLINE)) for row in read_rows(pairs, [ARTICLE, HEADLINE])
     ]
-    if checkpoint.exists():
+    if (checkpoint := work / "state.keras").exists():
         model = keras.saving.load_model(checkpoint)
     else:
         keras.utils.set_random_seed(0)
@@ -46,12 +47,18 @@ def train(pairs: PathLike, backbone: str, steps: int, checkpoint: Path) -> qhg.T
     signature = {
         name: tf.TensorSpec([None] * each.ndim, each.dtype) for name, each in batches[0].items()
     }
-    left = batches[int(model.optimizer.iterations) :]
+    left = batches[int(model.optimizer.iterations) : stop]
     for some in more_itertools.chunked(left, _STEPS_BETWEEN_SAVES):
         dataset = tf.data.Dataset.from_generator(some.__iter__, output_signature=signature)
         model.fit(dataset, steps_per_epoch=len(some), shuffle=False, verbose=2)
+        with atomic_path(work / f"{int(model.optimizer.iterations):06}.npz") as scratch:
+            np.savez(scratch, *(weight.numpy() for weight in model.trainable_weights))
         with atomic_path(checkpoint) as scratch:
             model.save(scratch)
+    # A run that stops early ends at a high rate, and a mean of its last weights has less noise.
+    last = [dict(np.load(file)) for file in sorted(work.glob("[0-9]*.npz"))[-_SAVES_AVERAGED:]]
+    for number, weight in enumerate(model.trainable_weights):
+        weight.assign(np.mean([saved[f"arr_{number}"] for saved in last], axis=0))
     return model
 
 
@@ -85,13 +92,15 @@ def _batches(
 
 def main(_: list[str]) -> None:
     given = flags.FLAGS
-    save_for_use(train(given.pairs, given.backbone, given.steps, Path(given.state)), given.output)
+    model = train(given.pairs, given.backbone, given.steps, given.stop, Path(given.work_dir))
+    save_for_use(model, given.output)
 
 
 if __name__ == "__main__":
     flags.DEFINE_string("pairs", None, "Articles with their questions.", required=True)
     flags.DEFINE_string("backbone", BACKBONE, "On Hugging Face, or a folder.")
     flags.DEFINE_integer("steps", 350, "Batches of 8; no pair is shown twice.", lower_bound=2)
-    flags.DEFINE_string("state", "runs/english/state.keras", "Keeps the run's progress.")
+    flags.DEFINE_integer("stop", 260, "Ends the run after this step.", lower_bound=1)
+    flags.DEFINE_string("work_dir", "runs/english", "Keeps the run's progress.")
     flags.DEFINE_string("output", "runs/english/en.keras", "The finished model.")
     app.run(main)

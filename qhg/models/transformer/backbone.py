@@ -64,6 +64,9 @@ class Backbone:
         if self._folder:
             return path if (path := self._folder / name).is_file() else None
         try:
+            cached = huggingface_hub.try_to_load_from_cache(self.name, name, revision=self.revision)
+            if self.revision and isinstance(cached, str):
+                return Path(cached)  # The call below would first send telemetry.
             return Path(huggingface_hub.hf_hub_download(self.name, name, revision=self.revision))
         except errors.RemoteEntryNotFoundError:
             return None
