@@ -8,9 +8,9 @@ import pytest
 
 import qhg
 from qhg.generation.sampling import draw
+from qhg.generation.search import unsupported_costs
 from qhg.text.article import Article
 from qhg.text.punctuation import is_balanced
-from qhg.text.tokens import Flag
 
 QUOTING = "市长说：“我们（暂时）不涨价。”他推荐了《青河志》和「夜航船」，还提到【重点】项目。"
 
@@ -157,16 +157,17 @@ def test_no_year_but_the_articles(writer):
 
 
 def test_a_word_is_charged_for_only_where_the_article_lacks_it(bundled, articles):
-    def charged(sentences):
-        request = bundled.generator.request(Article(sentences), qhg.Controls())
-        example = bundled.preprocessor.encode_article(request.article)
-        arrays, tokens = bundled.generator.extender.extend(request, example)
-        return {tokens[at].text for at in np.flatnonzero(arrays.flags & int(Flag.UNSUPPORTED))}
-
-    everywhere = charged([["，"]])
-    for article in articles:
-        lacking = {word for word in everywhere if word not in article}
-        assert charged([[article]]) == lacking < everywhere
+    generator = bundled.generator
+    read = [Article([["，"]]), *map(Article.from_text, articles)]
+    batch, vocabulary, tokens = generator.inputs(
+        [generator.request(a, qhg.Controls()) for a in read]
+    )
+    costs = unsupported_costs(vocabulary, batch["article"] > 0, np.array(True)).numpy()
+    everywhere, *charged = (
+        {own[at].text for at in np.flatnonzero(row)} for own, row in zip(tokens, costs, strict=True)
+    )
+    for article, words in zip(read[1:], charged, strict=True):
+        assert words == everywhere.difference(*article.sentences) < everywhere
 
 
 def test_candidates_list_what_the_article_does_not_support(untrained, articles):

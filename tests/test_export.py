@@ -38,8 +38,8 @@ def test_twenty_articles_through_a_new_process(
     finished = python("-c", WITHOUT_QHG, input=json.dumps(given))
     assert finished.returncode == 0, finished.stderr
     monkeypatch.setattr(FactChecker, "faults", lambda *_: [])  # The graph has no fact check.
-    wanted = bundled.generate(texts, rerank=False, beam_size=5)
-    other = bundled.generate(texts, rerank=False, beam_size=2, style="community")
+    wanted = bundled.generate(texts, beam_size=5)
+    other = bundled.generate(texts, beam_size=2, style="community")
     assert len(texts) == 20 and json.loads(finished.stdout) == [[*wanted, ""], wanted, other]
 
 

@@ -1,22 +1,28 @@
 """The ranker's features, its confidence, and the choice of candidates that differ."""
 
-import math
-
+import numpy as np
 import pytest
+import scipy.special
 
 import qhg
+from experiments.bundled.measuring import Judged, measured
 from qhg.data.traits import Traits
-from qhg.generation import ranking
-from qhg.generation.features import FeatureExtractor
-from qhg.text.article import Article
+from qhg.generation import selection
 from qhg.text.facts import FactChecker, Fault, FaultKind
 from qhg.text.question_words import QUESTION_TYPES, question_type
 from qhg.text.segmentation import segment
-from qhg.text.support import Support
-from qhg.text.vocabulary import Style
 
-ARTICLE = "近日，青河地铁宣布延长运营时间。地铁公司没有提高票价的计划。天气很好。"
-ASKING = Style("editor", 1, True, 20)
+ARTICLE = "近日，青河地铁宣布延长运营时间。地铁公司没有提高票价的计划，市民满意。天气很好。"
+WHOLE = "青河地铁宣布延长运营时间，为什么？"
+FLAWS = {
+    "cuts_after": "青河地铁宣布延长，为什么？",
+    "cuts_before": "宣布延长运营时间，为什么？",
+    "skips": "青河地铁延长运营时间，为什么？",
+    "leaves_clause": "地铁公司满意，为什么？",
+    "leaves_sentence": "青河地铁没有提高票价，为什么？",
+    "goes_back": "延长运营时间青河地铁，为什么？",
+    "repeats": "青河地铁宣布延长运营时间，为什么延长？",
+}
 
 
 def candidate(text, score=0.0):
@@ -24,23 +30,18 @@ def candidate(text, score=0.0):
     return qhg.Candidate(text, score, [], words, [0.0] * (len(words) + 1), Traits())
 
 
-@pytest.mark.parametrize(
-    ("headline", "feature"),
-    [
-        ("青河地铁宣布延长，为什么？", "cut_ends"),
-        ("地铁公司没有提高吗？", "cut_question"),
-        ("天气宣布延长运营时间，为什么？", "far_jumps"),
-        ("地铁公司提高票价的计划，为什么？", "skips"),
-        ("青河地铁宣布延长运营时间？", "no_question_word"),
-        ("青河地铁宣布延长运营时间吗？", "questions_a_stated_fact"),
-        ("青河地铁“夜航”，为什么？", "new_quotations"),
-    ],
-)
-def test_each_kind_of_flaw_is_seen(corpus, headline, feature):
-    sentences = Article.from_text(ARTICLE).sentences
-    extract = FeatureExtractor(sentences, [], Support(sentences), ASKING, corpus.vocabulary)
-    flawed, whole = extract([candidate(headline), candidate("青河地铁宣布延长运营时间，为什么？")])
-    assert (flawed[feature], whole[feature]) == (1, 0)
+def test_each_kind_of_flaw_is_seen_and_likelihoods_are_the_models_own(copy_model, pairs):
+    headlines = [WHOLE, *FLAWS.values()]
+    judged = {ARTICLE: [Judged(segment(text), "good") for text in headlines]}
+    # A longer article and headline beside them must change nothing.
+    judged[pairs[0]["article"]] = [Judged(segment(pairs[0]["article"])[:20], "off")]
+    (pools,) = measured(copy_model, judged, "editor")
+    features = {name: values[0] for name, values in pools.measures.features.items()}
+    for place, name in enumerate(FLAWS, start=1):
+        assert (features[name][0], features[name][place]) == (0, 1), name
+    steps = np.array([len(segment(text)) + 1 for text in headlines])
+    wanted = copy_model.score(ARTICLE, headlines, style="editor") * steps
+    assert features["log_probability"] == pytest.approx(wanted, rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -51,19 +52,23 @@ def test_each_kind_of_flaw_is_seen(corpus, headline, feature):
         ("票价会涨吗？", "Whether"),
         ("票价要涨？", "Whether"),
         ("哪些线路延长？", "Which"),
+        ("哪些项目获奖？", "Which"),
+        ("客流规模有多大？", "How much"),
+        ("几乎任何人都能坐？", "Whether"),
     ],
 )
 def test_a_questions_type_is_that_of_its_last_question_word(headline, wanted):
     assert QUESTION_TYPES[question_type(segment(headline))] == wanted
 
 
-def test_confidence_is_the_logistic_of_the_weighed_features():
-    ranker = ranking.Ranker(-1.0, {"length": 2.0, "absent": 9.0})
-    given = [candidate("为何？")], [{"length": 0.75, "unweighed": 5}]
-    (scored,) = ranker.rescore(*given, ASKING)
-    assert (scored.score, scored.confidence) == pytest.approx((0.5, 1 / (1 + math.exp(-0.5))))
-    assert scored.features == given[1][0]
-    assert ranker.rescore(*given, Style("statement", 1, False, 20))[0].confidence is None
+def test_confidence_is_the_logistic_of_the_weighed_features(copy_model, pairs):
+    settings, article = copy_model.generator.ranker.settings, pairs[0]["article"]
+    for each in copy_model.candidates(article, 1, style="editor"):
+        weighed = (weight * each.features[name] for name, weight in settings["weights"].items())
+        log_odds = settings["bias"] + sum(weighed)
+        wanted = log_odds, scipy.special.expit(log_odds)
+        assert (each.score, each.confidence) == pytest.approx(wanted, abs=1e-4)
+    assert copy_model.candidates(article, 1, style="statement")[0].confidence is None
 
 
 def test_other_questions_come_before_one_question_reworded():
@@ -75,9 +80,9 @@ def test_other_questions_come_before_one_question_reworded():
         "夜间客流为何一年涨三成？",
     ]
     pool = [candidate(text, -place) for place, text in enumerate(texts)]
-    chosen = [each.text for each in ranking.best_distinct(pool, 3, diverse=True)]
+    chosen = [each.text for each in selection.best_distinct(pool, 3, diverse=True)]
     assert chosen == [texts[0], texts[3], texts[4]]
-    assert ranking.best_distinct(pool, 3, diverse=False) == pool[:3]
+    assert selection.best_distinct(pool, 3, diverse=False) == pool[:3]
 
 
 @pytest.mark.parametrize("rerank", [True, False])

@@ -3,15 +3,12 @@
 import dataclasses
 import gzip
 import json
-import zlib
 from pathlib import Path
 from typing import Any
 
 QUESTION = "question"
 # An article's opening names it in every file, however much of the rest a file keeps.
 _KEY_CHARACTERS = 100
-# One in this many ordinary reports is kept out of training, for the ranker to be fitted on.
-_HELD_OUT_ONE_IN = 50
 
 
 @dataclasses.dataclass
@@ -21,23 +18,16 @@ class Story:
     Attributes:
         kind, published: the style and text of the headline that it was published with.
         written: a model-written question, or "".
-        judged: whether the corpus has model-labelled candidates for it.
     """
 
     article: str
     kind: str = ""
     published: str = ""
     written: str = ""
-    judged: bool = False
 
     @property
     def key(self) -> str:
         return self.article[:_KEY_CHARACTERS]
-
-    @property
-    def is_held_out(self) -> bool:
-        drawn = zlib.crc32(self.key.encode(errors="ignore")) % _HELD_OUT_ONE_IN == 0
-        return drawn and self.kind == "statement" and not self.written and not self.judged
 
 
 def read_records(path: Path) -> list[dict[str, Any]]:
@@ -51,14 +41,6 @@ def written_stories(corpus_dir: Path, split: str) -> list[Story]:
 
 
 def training_stories(corpus_dir: Path) -> list[Story]:
-    return [story for story in _stories(corpus_dir) if not story.is_held_out]
-
-
-def held_out_stories(corpus_dir: Path) -> list[Story]:
-    return [story for story in _stories(corpus_dir) if story.is_held_out]
-
-
-def _stories(corpus_dir: Path) -> list[Story]:
     """All but those of written-dev and written-test, which stand in the training files too."""
     rows = [
         row for name in ("plain", "train") for row in read_records(corpus_dir / f"{name}.jsonl.gz")
@@ -67,9 +49,6 @@ def _stories(corpus_dir: Path) -> list[Story]:
     stories = {story.key: story for story in listed}
     for story in written_stories(corpus_dir, "train"):
         stories[story.key].written = story.written
-    for row in read_records(corpus_dir / "judged.jsonl.gz"):
-        if known := stories.get(Story(row["article"]).key):
-            known.judged = True
     for split in ("dev", "test"):
         for story in written_stories(corpus_dir, split):
             del stories[story.key]

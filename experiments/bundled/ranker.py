@@ -9,62 +9,79 @@ import pandas
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import qhg
 from experiments.bundled import corpus
+from experiments.bundled.critic import inputs_of
+from experiments.bundled.measuring import Pools
 from qhg.generation.candidate import character_pairs, similarity
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
-from qhg.generation.critic import BERT_FEATURES
+from qhg.generation.critic import VERDICTS, Critic
 from qhg.text.article import Article
 
-VERDICTS_FILE = Path(__file__).parent.parent / "results" / "ranker_verdicts.csv.gz"
-FIGURES_FILE = VERDICTS_FILE.with_name("ranker.json")
+FIGURES_FILE = Path(__file__).parent.parent / "results" / "ranker.json"
 
-_REGULARIZATION = 0.02
+_REGULARIZATION = 0.1
 _FOLDS = 5
 _ROWS_OF_A_STYLE = 250
-_RIDGE = 100.0
+_RIDGE = 10.0
+# The verdicts are on short questions. At 1, `community` loses a point of ROUGE-1 on dev.
+_GOOD_SHARE = 0.25
 
 
 def pools_of(model: qhg.DASeq2Seq, texts: Sequence[str], style: str) -> list[list[qhg.Candidate]]:
     """All that the ranker chooses among for each article."""
-    requests = (
-        model.generator.request(Article.from_text(text, style), qhg.Controls()) for text in texts
-    )
-    pools = model.generator.pools(dict(enumerate(requests)), 1, DEFAULT_BATCH_SIZE)
+    generator, articles = model.generator, (Article.from_text(text, style) for text in texts)
+    requests = (generator.request(article, qhg.Controls()) for article in articles)
+    pools = generator.pools(dict(enumerate(requests)), 1, DEFAULT_BATCH_SIZE)
     return [pools[row] for row in range(len(texts))]
 
 
-def fit_to_verdicts(with_bert: bool) -> tuple[dict[str, Any], dict[str, float]]:
+def table_of(model: qhg.DASeq2Seq, critic: Critic, batches: Sequence[Pools]) -> pandas.DataFrame:
+    """A row a headline: its article's number, its verdict and its features."""
+    rows, tables, start = critic.rows_of(model.vocabulary.words), [], 0
+    for pools in batches:
+        real, opinions = pools.verdicts != "", np.asarray(critic(inputs_of(pools, rows)))
+        columns = {f"critic_{name}": opinions[..., at] for at, name in enumerate(VERDICTS)}
+        columns = {"verdict": pools.verdicts, **pools.measures.features, **columns}
+        table = pandas.DataFrame({name: values[real] for name, values in columns.items()})
+        tables.append(table.assign(article=start + real.nonzero()[0]))
+        start += len(real)
+    return pandas.concat(tables, ignore_index=True)
+
+
+def fit_to_verdicts(table: pandas.DataFrame) -> tuple[dict[str, Any], dict[str, float]]:
     """A logistic regression for "good", and its cross-validated figures."""
-    table = pandas.read_csv(VERDICTS_FILE).fillna(0)
-    features = table.drop(columns=["article", "verdict"])
-    features = features.loc[:, with_bert | ~features.columns.isin(BERT_FEATURES)]
-    good = table.verdict == "good"
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=_REGULARIZATION, max_iter=1000))
-    table["chance"] = cross_val_predict(
+    # The features are not standardized, which would give a rare one a huge weight.
+    features, good = table.drop(columns=["article", "verdict"]), table.verdict == "good"
+    model = LogisticRegression(C=_REGULARIZATION, max_iter=1000)
+    chances = cross_val_predict(
         model, features, good, groups=table.article, cv=GroupKFold(_FOLDS), method="predict_proba"
-    )[:, 1]
+    )
+    table = table.assign(chance=chances[:, 1])
     chosen = table.loc[table.groupby("article").chance.idxmax()]
+    confident = chosen[chosen.chance >= chosen.chance.median()]
     figures = {
+        "articles": len(chosen),
         "candidates_good": good.mean(),
+        "some_good": good.groupby(table.article).any().mean(),
         "chosen_good": (chosen.verdict == "good").mean(),
         "chosen_false": (chosen.verdict == "false").mean(),
+        "confident_half_good": (confident.verdict == "good").mean(),
         "mean_confidence": chosen.chance.mean(),
         "auc": roc_auc_score(good, table.chance),
     }
-    bias, weights = _unscaled(model.fit(features, good))
+    weights = _weights(model.fit(features, good))
+    bias = round(float(model.intercept_[0]), 5)
     return {"bias": bias, "weights": weights}, {k: round(float(v), 3) for k, v in figures.items()}
 
 
 def fit_to_references(
     model: qhg.DASeq2Seq, dev_file: Path, style: str, for_good: Mapping[str, float]
 ) -> dict[str, float]:
-    """Weights for a published style: half for being good, half for being like the real headline.
+    """Weights for a published style: mostly for being like the real headline, and for being good.
 
-    Each half is scaled to the same spread among an article's candidates.
+    Each part is first scaled to the same spread among an article's candidates.
     """
     rows = [row for row in corpus.read_records(dev_file) if row["kind"] == style]
     rows = rows[:_ROWS_OF_A_STYLE]
@@ -80,16 +97,11 @@ def fit_to_references(
     ).fillna(0)
     features = table.drop(columns="article") - table.groupby("article").transform("mean")
     overlap = features.pop("overlap")
-    _, for_overlap = _unscaled(
-        make_pipeline(StandardScaler(), Ridge(_RIDGE)).fit(features, overlap)
-    )
-    halves = pandas.DataFrame([for_good, for_overlap], columns=features.columns).fillna(0).T
-    return (halves / (features @ halves).std()).sum(axis=1).round(5).to_dict()
+    for_overlap = _weights(Ridge(_RIDGE).fit(features, overlap))
+    parts = pandas.DataFrame([for_good, for_overlap], columns=features.columns).fillna(0).T
+    return (parts / (features @ parts).std() @ [_GOOD_SHARE, 1]).round(5).to_dict()
 
 
-def _unscaled(model: Pipeline) -> tuple[float, dict[str, float]]:
-    scaler, linear = model
-    weights = np.ravel(linear.coef_) / scaler.scale_
-    bias = np.ravel(linear.intercept_)[0] - weights @ scaler.mean_
-    named = zip(scaler.feature_names_in_, weights.round(5).tolist(), strict=True)
-    return round(float(bias), 5), dict(named)
+def _weights(model: LogisticRegression | Ridge) -> dict[str, float]:
+    weights = np.ravel(model.coef_).astype(float).round(5).tolist()
+    return dict(zip(model.feature_names_in_, weights, strict=True))

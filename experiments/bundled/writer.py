@@ -1,4 +1,4 @@
-"""Trains the bundled DASeq2Seq: on published headlines, and then on the written questions."""
+"""Trains the bundled DASeq2Seq: on published headlines, written questions, then lead questions."""
 
 import dataclasses
 import itertools
@@ -9,22 +9,27 @@ from typing import Any
 import joblib
 
 import qhg
-from experiments.bundled import corpus, inner_questions
+from experiments.bundled import corpus, inner_questions, lead_questions
 from experiments.bundled.corpus import QUESTION, Story
 from qhg.data import word_vectors
 from qhg.data.corpus import MANIFEST
 
-WORDS_READ = 512
+WORDS_READ, LEAD_WORDS = 512, 150
 
 SIZES: dict[str, Any] = {"embedding_dim": 160, "hidden_dim": 128, "output_size": 4000}
 PUBLISHED: list[dict[str, Any]] = [
-    {"epochs": 2, "max_words": 220, "learning_rate": 0.002, "style_weights": "editor=1.5"},
+    {
+        "epochs": 2,
+        "max_words": 220,
+        "learning_rate": 0.002,
+        "style_weights": "editor=1.5,question=0",
+    },
     # Long reads often come to their point late, so the model learns to read further.
     {
         "epochs": 1,
         "max_words": WORDS_READ,
         "learning_rate": 0.0004,
-        "style_weights": "community=0.25,statement=0.03,inner_question=0.1",
+        "style_weights": "community=0.25,statement=0.03,inner_question=0.1,question=0",
     },
 ]
 # The published styles stay in the mix, so that they are not forgotten.
@@ -40,7 +45,18 @@ WRITTEN: list[dict[str, Any]] = [
         "style_weights": "question=0.35,editor=0.5,community=0.12,statement=0.05",
     },
 ]
-_KEPT_BESIDE_WRITTEN = {"editor": 12_000, "community": 12_000, "statement": 6000}
+LEAD: list[dict[str, Any]] = [
+    {
+        "learning_rate": 0.0015,
+        "schedule": "constant",
+        "style_weights": "editor=0.25,community=0.22,statement=0.1",
+    },
+    {
+        "learning_rate": 0.0013,
+        "style_weights": "question=0.6,editor=0.5,community=0.5,statement=0.17",
+    },
+]
+_KEPT_BESIDE_QUESTIONS = {"editor": 12_000, "community": 12_000, "statement": 6000}
 # The questions' writer saw less than this of each article.
 _OPENING_CHARACTERS = 420
 
@@ -51,8 +67,11 @@ def train(corpus_dir: Path, work: Path) -> qhg.DASeq2Seq:
     stories = corpus.training_stories(corpus_dir)
     rows = [_row(story.article, story.published, story.kind) for story in stories]
     mined = inner_questions.inner_question_pairs(story.article for story in stories)
+    leads = lead_questions.read(story.article for story in stories)
+    lead_rows = [_row(text, each, QUESTION) for text, found in leads.items() for each in found]
+    # The lead questions are not shown yet, but their words must be among the output words.
     published = _prepared(
-        work / "published", itertools.chain(rows, mined), corpus_dir / "dev.jsonl.gz"
+        work / "published", itertools.chain(rows, mined, lead_rows), corpus_dir / "dev.jsonl.gz"
     )
     if not (vectors := work / "word2vec.bin").exists():
         trained = word_vectors.train_word2vec(
@@ -67,9 +86,17 @@ def train(corpus_dir: Path, work: Path) -> qhg.DASeq2Seq:
     model.with_vocabulary(dataclasses.replace(model.vocabulary, styles=styles)).save(
         first := work / "published.keras"
     )
-    dev = _written_rows(corpus.written_stories(corpus_dir, "dev"))
-    written = _prepared(work / "written", _written_rows(stories), dev)
-    model = _in_stages(written, WRITTEN, {"init_from": str(first)}, batch_size=32, max_words=200)
+    dev_stories, others = corpus.written_stories(corpus_dir, "dev"), _published_rows(stories)
+    written = _prepared(
+        work / "written", _written_rows(stories) + others, _written_rows(dev_stories)
+    )
+    _in_stages(written, WRITTEN, {"init_from": str(first)}, batch_size=32, max_words=200)
+
+    dev_leads = lead_questions.read(story.article for story in dev_stories)
+    dev = [_row(text, each, QUESTION) for text, found in dev_leads.items() for each in found]
+    start = {"init_from": f"{written.directory}-{len(WRITTEN)}"}
+    shared = {"epochs": 1, "batch_size": 64, "max_words": LEAD_WORDS, "dropout": 0.1}
+    model = _in_stages(_prepared(work / "lead", lead_rows + others, dev), LEAD, start, **shared)
     return model.with_vocabulary(dataclasses.replace(model.vocabulary, default_style=QUESTION))
 
 
@@ -92,11 +119,16 @@ def _prepared(directory: Path, rows: Iterable[Row], dev: Any) -> qhg.Corpus:
 
 
 def _written_rows(stories: Sequence[Story]) -> list[Row]:
-    chosen = [(story, story.written, QUESTION) for story in stories if story.written]
-    for kind, most in _KEPT_BESIDE_WRITTEN.items():
-        others = (story for story in stories if story.kind == kind and not story.written)
-        chosen += [(story, story.published, kind) for story in itertools.islice(others, most)]
-    return [_row(story.article[:_OPENING_CHARACTERS], *rest) for story, *rest in chosen]
+    written = (story for story in stories if story.written)
+    return [_row(each.article[:_OPENING_CHARACTERS], each.written, QUESTION) for each in written]
+
+
+def _published_rows(stories: Sequence[Story]) -> list[Row]:
+    return [
+        _row(story.article[:_OPENING_CHARACTERS], story.published, kind)
+        for kind, most in _KEPT_BESIDE_QUESTIONS.items()
+        for story in itertools.islice((each for each in stories if each.kind == kind), most)
+    ]
 
 
 def _row(article: str, headline: str, kind: str) -> Row:

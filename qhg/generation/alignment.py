@@ -1,95 +1,103 @@
-"""Finds the pieces of an article that a headline is put together from."""
+"""Where in its article each token of a headline was copied from."""
 
-import collections
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from qhg.text.punctuation import CLAUSE_BREAKS, CLAUSE_MARKS, is_punctuation
-from qhg.text.word_classes import is_claim
+import tensorflow as tf
+
+from qhg.generation.beam_search import NO_TOKEN
+from qhg.generation.constraints import look_up
+from qhg.generation.extended_vocabulary import ExtendedVocabulary
+from qhg.ops.common import Tensor, shift_right
+from qhg.text.tokens import Flag
+
+# A neighbour that stands this many positions away still counts as near.
+_NEAR = 8
 
 
-class Piece(NamedTuple):
-    """Headline words `first` to `last`, which stand together in the article from `start` on."""
+class Alignment(NamedTuple):
+    """Each is [batch, hypotheses, steps]. Marks and the end are never counted as copied.
 
-    first: int
-    last: int
-    start: int
+    Attributes:
+        real: false from the end token on.
+        source: the position in the article; 0 where the token is not `copied`.
+        kept: it follows the previous token as it does in the article.
+        skips, leaves_clause, leaves_sentence, goes_back: how it jumps from the last copied token.
+        cuts_before, cuts_after: the article's clause has a neighbour there that the headline drops.
+        in_question: it is in the headline's last clause.
+    """
 
-    @property
-    def end(self) -> int:
-        return self.start + self.last - self.first
-
-
-class Clause(NamedTuple):
-    """A headline's clause without its quotes, and the mark that ends it, if any."""
-
-    words: list[str]
-    mark: str
-    pieces: list[Piece]
-
-
-class Aligner:
-    """Positions count the article's words and clause marks. Quotes and brackets are left out."""
-
-    def __init__(self, sentences: Sequence[Sequence[str]]) -> None:
-        self.words: list[str] = []
-        self.sentence_at: list[int] = []
-        self.clause_at: list[int] = []
-        self._positions = collections.defaultdict(list)
-        clause = 0
-        for number, sentence in enumerate(sentences):
-            for word in filter(_counts, [*sentence, "。"]):
-                self._positions[word].append(len(self.words))
-                self.words.append(word)
-                self.sentence_at.append(number)
-                self.clause_at.append(clause)
-                clause += word in CLAUSE_BREAKS
-
-    def clauses(self, headline: Sequence[str]) -> list[Clause]:
-        clauses: list[Clause] = []
-        words: list[str] = []
-        for word in filter(_counts, [*headline, ""]):
-            if word and word not in CLAUSE_BREAKS:
-                words.append(word)
-            elif words:
-                clauses.append(Clause(words, word, self._pieces(words)))
-                words = []
-        return clauses
-
-    def count(self, word: str) -> int:
-        return len(self._positions.get(word, ()))
-
-    def before(self, piece: Piece) -> str:
-        """The article's word before the piece; "" if the piece opens a clause there."""
-        word = self.words[piece.start - 1]
-        return "" if word in CLAUSE_BREAKS else word
-
-    def after(self, piece: Piece) -> str:
-        word = self.words[piece.end + 1]
-        return "" if word in CLAUSE_BREAKS else word
-
-    def _pieces(self, words: Sequence[str]) -> list[Piece]:
-        """The longest runs, left to right. A run of only small words is no evidence of a source."""
-        options: list[list[Piece]] = []
-        first = 0
-        while first < len(words):
-            runs = [self._run(words, first, at) for at in self._positions.get(words[first], ())]
-            last = max((run.last for run in runs), default=first)
-            if runs and any(map(is_claim, words[first : last + 1])):
-                options.append([run for run in runs if run.last == last])
-            first = last + 1
-        # A name occurs many times, so each piece takes the place nearest the longest piece.
-        longest = max(
-            options, key=lambda runs: (runs[0].last - runs[0].first, -len(runs)), default=[]
-        )
-        return [min(runs, key=lambda run: abs(run.start - longest[0].start)) for runs in options]
-
-    def _run(self, words: Sequence[str], first: int, start: int) -> Piece:
-        length = 1
-        while first + length < len(words) and self.words[start + length] == words[first + length]:
-            length += 1
-        return Piece(first, first + length - 1, start)
+    real: Tensor
+    copied: Tensor
+    source: Tensor
+    kept: Tensor
+    skips: Tensor
+    leaves_clause: Tensor
+    leaves_sentence: Tensor
+    goes_back: Tensor
+    cuts_before: Tensor
+    cuts_after: Tensor
+    in_question: Tensor
 
 
-def _counts(word: str) -> bool:
-    return not word or word in CLAUSE_MARKS or not is_punctuation(word)
+def has_flag(vocabulary: ExtendedVocabulary, tokens: Tensor, flag: Flag) -> Tensor:
+    return tf.bitwise.bitwise_and(look_up(vocabulary.flags, tf.maximum(tokens, 0)), int(flag)) > 0
+
+
+def align(
+    tokens: Tensor, vocabulary: ExtendedVocabulary, in_article: Tensor, end: int
+) -> Alignment:
+    """`in_article` [batch, positions] is false at padding."""
+    article = tf.where(in_article, vocabulary.article, end)
+    real, marks = (tokens != NO_TOKEN) & (tokens != end), has_flag(vocabulary, tokens, Flag.MARK)
+    matches = (tokens[..., None] == article[:, None, None, :]) & real[..., None]
+    copied = tf.reduce_any(matches, axis=-1) & ~marks
+    source = tf.where(copied, _best_sources(tf.cast(matches, tf.float32)), 0)
+
+    stops = article == end
+    breaks = stops | has_flag(vocabulary, article, Flag.MARK)
+    sentence, clause = (tf.cumsum(tf.cast(each, tf.int32), axis=1) for each in (stops, breaks))
+    steps = tf.range(tf.shape(tokens)[-1])
+    earlier = copied[..., None, :] & (steps[:, None] > steps)
+    last_copied = tf.reduce_max(tf.where(earlier, steps, -1), axis=-1)
+    before = tf.gather(source, tf.maximum(last_copied, 0), batch_dims=2)
+    follows = copied & (last_copied >= 0)
+    kept = follows & (last_copied == steps - 1) & (source == before + 1)
+    same_clause = look_up(clause, source) == look_up(clause, before)
+    same_sentence = look_up(sentence, source) == look_up(sentence, before)
+    edges = tf.pad(breaks, [(0, 0), (1, 1)], constant_values=True)
+    inner_marks = tf.cast(marks & real & _next(real), tf.int32)
+    return Alignment(
+        real,
+        copied,
+        source,
+        kept,
+        skips=follows & same_clause & (source > before + 1),
+        leaves_clause=follows & ~same_clause & same_sentence,
+        leaves_sentence=follows & ~same_sentence,
+        goes_back=follows & (source <= before),
+        cuts_before=copied & ~kept & ~look_up(edges, source),
+        cuts_after=copied & ~_next(kept) & ~look_up(edges, source + 2),
+        in_question=real & (tf.cumsum(inner_marks, axis=-1, reverse=True) == 0),
+    )
+
+
+def _best_sources(matches: Tensor) -> Tensor:
+    """Of a token's places, the first where most of its neighbours in the headline are near."""
+
+    def moved(values: Tensor, steps: int, positions: int) -> Tensor:
+        padded = tf.pad(values, [(0, 0), (0, 0), (2, 2), (_NEAR + 1, _NEAR + 1)])
+        return tf.slice(padded, [0, 0, 2 - steps, _NEAR + 1 - positions], tf.shape(values))
+
+    counts = tf.cumsum(matches, axis=-1)
+    lately = tf.minimum(counts - shift_right(counts, _NEAR), 1.0)
+    support = moved(lately, 1, 1) + moved(lately, -1, -_NEAR)
+    for distance in (-2, -1, 1, 2):
+        support += 2 / abs(distance) * moved(matches, distance, distance)
+    fit = matches * (1 + support)
+    positions = tf.range(tf.shape(matches)[-1])
+    best = fit == tf.reduce_max(fit, axis=-1, keepdims=True)
+    return tf.reduce_min(tf.where(best, positions, tf.size(positions)), axis=-1)
+
+
+def _next(values: Tensor) -> Tensor:
+    return tf.pad(values[..., 1:], [(0, 0), (0, 0), (0, 1)])

@@ -87,7 +87,7 @@ def beam_search(
 
     initial = (0, first, empty, tf.broadcast_to(tf.range(beams), (rows, beams)), state)
     initial = tf.nest.map_structure(tf.convert_to_tensor, initial)
-    shapes = tf.nest.map_structure(_open_shape, initial)
+    shapes = tf.nest.map_structure(open_shape, initial)
 
     def unfinished(time: Tensor, alive: Hypotheses, *rest: Any) -> Tensor:
         return (time < max_steps) & tf.reduce_any(is_possible(alive.scores))
@@ -117,7 +117,7 @@ def beam_search(
     return tf.while_loop(unfinished, extend, initial, shape_invariants=shapes)[2]
 
 
-def _open_shape(values: Tensor) -> tf.TensorShape:
+def open_shape(values: Tensor) -> tf.TensorShape:
     return tf.TensorShape(
         [size if axis and size else None for axis, size in enumerate(values.shape)]
     )

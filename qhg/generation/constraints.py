@@ -21,6 +21,11 @@ _BRACKET_BASE = 16
 _REPEATED_WORD = -2.0
 
 
+def is_malformed(scores: Tensor, steps: Tensor, length_penalty: float = 1.0) -> Tensor:
+    """Whether a finished hypothesis paid `MALFORMED`."""
+    return scores * steps**length_penalty < MALFORMED / 2
+
+
 class ConstraintState(NamedTuple):
     """What is known of a headline so far. Each is [batch, hypotheses], or has a choices axis.
 
@@ -44,7 +49,7 @@ class Constraints:
     Args:
         asks_question, min_characters, max_characters: [batch].
         no_repeat_ngram: no run of this many tokens may occur twice.
-        question_words: above 0, a question must hold one of this many first tokens.
+        needs_question_word: a question must hold a token that `ASKS`.
     """
 
     def __init__(
@@ -55,10 +60,10 @@ class Constraints:
         max_characters: Tensor,
         end_token: int,
         no_repeat_ngram: int,
-        question_words: int,
+        needs_question_word: bool,
     ) -> None:
         self._no_repeat_ngram = no_repeat_ngram
-        self._question_words = question_words
+        self._needs_question_word = needs_question_word
         self._vocabulary = vocabulary
         self._asks_question = asks_question[:, None, None]
         self._min_characters = min_characters[:, None, None]
@@ -122,8 +127,9 @@ class Constraints:
         same_ngram = tf.reduce_any(repeats & same_context[:, :, None], axis=-1)
         same_word = tf.reduce_any(repeats, axis=-1) & self.has(tokens, Flag.CONTENT)
         malformed = same_ngram | self._is_malformed(state, tokens)
-        if self._question_words:
-            asked = tf.reduce_any((written >= 0) & (written < self._question_words), -1, True)
+        if self._needs_question_word:
+            asks = (written >= 0) & self.has(tf.maximum(written, 0), Flag.ASKS)
+            asked = tf.reduce_any(asks, axis=-1, keepdims=True)
             malformed |= (tokens == self._question_mark) & ~asked
         cost = tf.where(malformed, MALFORMED, tf.where(same_word, _REPEATED_WORD, 0.0))
         cost = tf.where(forced & self.must_follow(state), 0.0, cost)

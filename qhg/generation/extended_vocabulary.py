@@ -7,12 +7,11 @@ copied is one token.
 
 import collections
 import functools
-import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import more_itertools
 import numpy as np
+import tensorflow as tf
 
 from qhg.data.encoding import Example
 from qhg.data.preprocessors.base import BasePreprocessor
@@ -50,6 +49,18 @@ class ExtendedVocabulary(NamedTuple):
     exclusions: Tensor
 
 
+def cut_to(
+    length: Tensor, batch: Example, vocabulary: ExtendedVocabulary
+) -> tuple[Example, ExtendedVocabulary]:
+    """Keeps the first `length` positions of a batch's articles, as arrays or as tensors."""
+    cut = {name: values[:, :length] for name, values in batch.items() if name.startswith("article")}
+    # A copy id is 1 + the token's first position.
+    copy_ids = tf.where(vocabulary.copy_ids <= length, vocabulary.copy_ids, 0)
+    return batch | cut, vocabulary._replace(
+        article=vocabulary.article[:, :length], copy_ids=copy_ids
+    )
+
+
 class VocabularyExtender:
     """Extends one preprocessor's tokens for each article.
 
@@ -67,10 +78,10 @@ class VocabularyExtender:
         self.closers = [self.places[token] for token in closers]
         self.columns = _columns(self.tokens)
         self._texts = [token.text for token in self.tokens]
-        self._absent_flags = np.array(list(map(self._if_absent, self.tokens)), np.int32)
-        self._doubtful = more_itertools.map_reduce(
-            np.flatnonzero(self._absent_flags).tolist(), lambda place: self._texts[place][:2]
-        )
+        flags, framing = self.columns[2], preprocessor.framing_words
+        claims = (flags & Flag.CONTENT > 0) & [text not in framing for text in self._texts]
+        flags[claims] |= Flag.NEEDS_SUPPORT
+        self.numerals = np.flatnonzero(flags & Flag.NUMERAL).tolist()
         self._exclusions = functools.lru_cache(maxsize=1)(
             functools.partial(exclusions.transitions, self._texts)
         )
@@ -89,9 +100,8 @@ class VocabularyExtender:
         ids, characters, flags, brackets = np.hstack([self.columns, _columns(added)])
         copy_ids = np.zeros_like(ids)
         copy_ids[[places[token] for token in copied]] = list(copied.values())
-        absent = self._flags_of_absent(request.support.text)
-        # Only a reranked search charges for unsupported words.
-        flags[: len(absent)] |= absent if request.controls.rerank else absent & int(Flag.BANNED)
+        text = request.support.text
+        flags[[place for place in self.numerals if self._texts[place] not in text]] |= Flag.BANNED
         end, excluded = places[preprocessor.end], tuple(map(fold, request.controls.must_exclude))
         own_exclusions = exclusions.transitions([token.text for token in added], excluded)
         arrays = ExtendedVocabulary(
@@ -109,21 +119,6 @@ class VocabularyExtender:
         )
         arrays = ExtendedVocabulary(*(np.asarray(part, np.int32) for part in arrays))
         return arrays, self.tokens + added
-
-    def _flags_of_absent(self, text: str) -> np.ndarray:
-        """Looks in `text` only for the tokens whose first two characters it has."""
-        beginnings = {*text, *map(operator.add, text, text[1:])} & self._doubtful.keys()
-        likely = (place for beginning in beginnings for place in self._doubtful[beginning])
-        flags = self._absent_flags.copy()
-        flags[[place for place in likely if self._texts[place] in text]] = 0
-        return flags
-
-    def _if_absent(self, token: Token) -> int:
-        """The flag that a token gains for an article that lacks it."""
-        if token.flags & Flag.NUMERAL:
-            return Flag.BANNED
-        claims = token.flags & Flag.CONTENT and token.text not in self._preprocessor.framing_words
-        return Flag.UNSUPPORTED if claims else 0
 
 
 def _columns(tokens: Sequence[Token]) -> np.ndarray:

@@ -1,28 +1,29 @@
 """Turns articles into ranked candidate headlines, a batch at a time."""
 
+import dataclasses
 import functools
-import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import more_itertools
-import numpy as np
 import tensorflow as tf
 
-from qhg.data.encoding import stack_padded
+from qhg.data.encoding import Example, stack_padded
 from qhg.errors import InputError
-from qhg.generation import critic, ranking
+from qhg.generation import selection
 from qhg.generation.beam_search import Hypotheses
 from qhg.generation.candidate import Candidate
 from qhg.generation.checking import checked_candidates
 from qhg.generation.controls import MAX_CANDIDATES, Controls, check_range
-from qhg.generation.extended_vocabulary import ExtendedVocabulary, VocabularyExtender
-from qhg.generation.features import FeatureExtractor
+from qhg.generation.extended_vocabulary import ExtendedVocabulary, VocabularyExtender, cut_to
+from qhg.generation.ranker import Ranked, Ranker
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
 from qhg.text.article import Article
+from qhg.text.tokens import Token
+from qhg.text.vocabulary import Style
 
 if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
@@ -32,11 +33,18 @@ class Generator:
     """Writes for one model: encode, search, check, rank."""
 
     def __init__(self, model: "HeadlineModel") -> None:
-        self.ranker = ranking.Ranker.of(getattr(model, "ranker", None))
         self.extender = VocabularyExtender(model.preprocessor)
         self._model = model
         self._preprocessor = model.preprocessor
-        self._traced: Any = None
+        self._search = Traced(functools.partial(search, model))
+
+    @functools.cached_property
+    def ranker(self) -> Ranker:
+        return Ranker(self._model)
+
+    @functools.cached_property
+    def _rank(self) -> "Traced":
+        return Traced(self.ranker)
 
     def write(
         self,
@@ -66,13 +74,13 @@ class Generator:
         short = {
             row: request
             for row, request in requests.items()
-            if not ranking.has_enough(pools[row], count, bool(request.controls.rerank))
+            if not selection.has_enough(pools[row], count, bool(request.controls.rerank))
         }
         for row, extra in self.pools(short, count, batch_size, wider=True).items():
-            pools[row] = ranking.filled_up(pools[row], extra)
+            pools[row] = selection.filled_up(pools[row], extra)
         chosen: list[list[Candidate]] = [[] for _ in articles]
         for row, request in requests.items():
-            best = ranking.best_distinct(pools[row], count, bool(request.controls.rerank))
+            best = selection.best_distinct(pools[row], count, bool(request.controls.rerank))
             chosen[row] = list(map(request.in_own_spelling, best))
         return chosen
 
@@ -95,48 +103,56 @@ class Generator:
                 pools.update(zip(rows, found, strict=True))
         return pools
 
+    def inputs(
+        self, requests: Sequence[Request], length: int | None = None
+    ) -> tuple[Example, ExtendedVocabulary, Sequence[list[Token]]]:
+        """The model's batch, and each article's extended vocabulary as arrays and as tokens."""
+        examples = [self._preprocessor.encode_article(each.article) for each in requests]
+        arrays, tokens = zip(*map(self.extender.extend, requests, examples), strict=True)
+        vocabulary = ExtendedVocabulary(*map(stack_padded, zip(*arrays, strict=True)))
+        batch = self._preprocessor.batch(examples)
+        return *(cut_to(length, batch, vocabulary) if length else (batch, vocabulary)), tokens
+
     def _search_batch(
         self, requests: Sequence[Request], searches: Searches, count: int
     ) -> list[list[Candidate]]:
-        examples = [self._preprocessor.encode_article(each.article) for each in requests]
-        arrays, tokens = zip(*map(self.extender.extend, requests, examples), strict=True)
-        found, used = self._run(
-            self._preprocessor.batch(examples),
-            ExtendedVocabulary(*map(stack_padded, zip(*arrays, strict=True))),
-            SearchInputs.of(requests, searches),
-        )
+        batch, vocabulary, tokens = self.inputs(requests, searches.lead_length)
+        found = self._search(batch, vocabulary, SearchInputs.of(requests, searches))
+        ranked = self._rank(batch, vocabulary, found.tokens) if searches.reranks else None
         pools = []
         for row, request in enumerate(requests):
-            own, traits = Hypotheses(*(part[row] for part in found)), searches.traits(request)
-            pool = checked_candidates(request, own, tokens[row], traits, searches.keep)
+            own = Hypotheses(*(part[row] for part in found))
+            pool = checked_candidates(request, own, tokens[row], searches)
             # The best of many draws would hardly be random.
-            pool = pool[:count] if searches.temperature else pool
-            if request.controls.rerank and pool:
-                pool = self._rescored(request, pool, used[row])
-            pools.append(pool)
+            kept = list(pool.items())[: count if searches.temperature else None]
+            pools.append([_ranked(each, ranked, (row, at), request.style) for at, each in kept])
         return pools
 
-    def _rescored(self, request: Request, pool: list[Candidate], used: Any) -> list[Candidate]:
-        article, vocabulary = request.article, self._preprocessor.vocabulary
-        assert vocabulary
-        read, style = article.window(self._preprocessor.max_length or article.length), request.style
-        parts = [FeatureExtractor(read, used, request.support, style, vocabulary)(pool)]
-        ranker = self.ranker.for_style(style)
-        if style.asks_question:
-            parts.append(critic.pattern_features(read, [each.words for each in pool]))
-        if ranker.weights.keys() & set(critic.BERT_FEATURES):
-            parts.append(critic.bert_features([each.text for each in pool]))
-        features = [functools.reduce(operator.or_, rows) for rows in zip(*parts, strict=True)]
-        return ranker.rescore(pool, features, style)
 
-    def _run(self, *inputs: Any) -> tuple[Hypotheses, np.ndarray]:
-        if self._traced is None:
+def _ranked(candidate: Candidate, ranked: Ranked | None, at: Any, style: Style) -> Candidate:
+    if ranked is None:
+        return candidate
+    return dataclasses.replace(
+        candidate,
+        score=float(ranked.scores[at]),
+        confidence=float(ranked.confidence[at]) if style.asks_question else None,
+        features={name: float(values[at]) for name, values in ranked.features.items()},
+    )
+
+
+class Traced:
+    """Traces a function once for arrays of any size, and returns arrays."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._graph: Any = None
+
+    def __call__(self, *inputs: Any) -> Any:
+        if self._graph is None:
             signature = tf.nest.map_structure(
                 lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
             )
-            self._traced = tf.function(
-                lambda *given: search(self._model, *given),
-                input_signature=signature,
-                autograph=False,
+            self._graph = tf.function(
+                lambda *given: self._function(*given), input_signature=signature, autograph=False
             )
-        return tf.nest.map_structure(lambda part: part.numpy(), self._traced(*inputs))
+        return tf.nest.map_structure(lambda part: part.numpy(), self._graph(*inputs))

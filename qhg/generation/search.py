@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 
-from qhg.generation.beam_search import Beams, Choices, Hypotheses, beam_search
-from qhg.generation.configs import required_question_words
+from qhg.generation.beam_search import NO_TOKEN, Beams, Choices, Hypotheses, beam_search
 from qhg.generation.constraints import Constraints, ConstraintState, look_up
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.generation.sampling import draw
@@ -36,8 +35,8 @@ def search(
     batch: dict[str, Tensor],
     vocabulary: ExtendedVocabulary,
     inputs: SearchInputs,
-) -> tuple[Hypotheses, Tensor]:
-    """Returns hypotheses [batch, searches * beams, ...], and `use_probabilities` or zeros.
+) -> Hypotheses:
+    """Returns each search's best `keep` hypotheses [batch, searches * keep, ...].
 
     The model and the constraints see a row an article; beam search sees a row a search.
     """
@@ -52,11 +51,13 @@ def search(
         inputs.max_characters,
         end,
         preprocessor.no_repeat_ngram,
-        required_question_words(model),
+        # Other models may know no question word that fits.
+        needs_question_word=getattr(model, "question_types", False),
     )
     memory, first_state = model.encode(batch, tf.repeat(inputs.traits, beams, axis=1))
     openings = tf.repeat(inputs.openings, beams)[None, :, None]
     prefix_steps = tf.reduce_sum(tf.math.cumprod(vocabulary.forced_at_once, axis=1), axis=1)
+    charges = unsupported_costs(vocabulary, batch["article"] > 0, inputs.reranks)
 
     def step(state: Any, given: Beams, time: Tensor) -> tuple[Choices, Any]:
         unfinished, decoder_state, known = state
@@ -83,7 +84,9 @@ def search(
 
         each = ConstraintState(*(part[..., None] for part in known))
         costs = constraints.costs(each, written[..., : time + 1], tokens) + _duplicates(tokens)
-        costs += reward[..., None] + _preferences(constraints, each, tokens)
+        starts_phrase = constraints.is_forced(each, tokens) & ~constraints.must_follow(each)
+        costs += tf.where(starts_phrase, _REQUIRED_PHRASE_REWARD, 0.0)
+        costs += reward[..., None] - look_up(charges, tokens)
         branches = (time == prefix_steps[:, None, None]) & (openings > 0)
         costs += tf.where(
             branches & (_ranks(log_probabilities + costs) != openings), IMPOSSIBLE, 0.0
@@ -108,8 +111,10 @@ def search(
         end_token=end,
         length_penalty=inputs.length_penalty,
     )
-    used = memory.get("use_probabilities", tf.zeros(tf.shape(batch["article"])))
-    return _regroup(found, articles, hypotheses), used
+    keep = tf.minimum(inputs.keep, beams)
+    steps = tf.reduce_max(tf.math.count_nonzero(found.tokens - NO_TOKEN, -1, dtype=tf.int32))
+    tokens, scores = (part[:, :keep, : tf.maximum(steps, 1)] for part in found[:2])
+    return _regroup(Hypotheses(tokens, scores, found.scores[:, :keep]), articles, searches * keep)
 
 
 def _reorder(
@@ -138,12 +143,19 @@ def _reorder(
     return unfinished, tf.nest.map_structure(of_parents, state)
 
 
-def _preferences(constraints: Constraints, state: ConstraintState, tokens: Tensor) -> Tensor:
-    """Steers towards required phrases, and away from words that the article lacks."""
-    cost = tf.where(constraints.has(tokens, Flag.NAME), _UNSUPPORTED_NAME_COST, _UNSUPPORTED_COST)
-    starts_phrase = constraints.is_forced(state, tokens) & ~constraints.must_follow(state)
-    reward = tf.where(starts_phrase, _REQUIRED_PHRASE_REWARD, 0.0)
-    return reward - tf.where(constraints.has(tokens, Flag.UNSUPPORTED), cost, 0.0)
+def unsupported_costs(
+    vocabulary: ExtendedVocabulary, in_article: Tensor, reranks: Tensor
+) -> Tensor:
+    """What writing each token costs [batch, tokens], where the article lacks it."""
+    articles, size = tf.unstack(tf.shape(vocabulary.flags), 2)
+    places = tf.where(in_article, vocabulary.article + tf.range(articles)[:, None] * size, -1)
+    held = tf.math.unsorted_segment_sum(tf.ones_like(places), places, articles * size)
+    needs, is_name = (
+        tf.bitwise.bitwise_and(vocabulary.flags, int(flag)) > 0
+        for flag in (Flag.NEEDS_SUPPORT, Flag.NAME)
+    )
+    charged = reranks & needs & (tf.reshape(held, (articles, size)) == 0)
+    return tf.where(charged, tf.where(is_name, _UNSUPPORTED_NAME_COST, _UNSUPPORTED_COST), 0.0)
 
 
 def _take(nested: Any, rows: Tensor) -> Any:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from qhg.data.traits import Traits
-from qhg.generation.configs import SearchConfig, search_configs
+from qhg.generation.configs import SearchConfig, lead_length, search_configs
 from qhg.generation.controls import MAX_CHARACTERS
 from qhg.generation.request import Request
 from qhg.ops.common import Tensor
 
-# A search's later hypotheses mostly repeat its first, and the critic takes long over each.
+# A search's later hypotheses mostly repeat its first, and each must be rescored.
 _RANKED_OF_A_SEARCH = 2
 _OPENINGS = 8
 # Some draws repeat others, or fail the fact check.
@@ -26,6 +26,8 @@ class Searches(NamedTuple):
     beams: int
     keep: int
     length_penalty: float
+    reranks: bool
+    lead_length: int | None
     temperature: float = 0.0
     top_p: float = 1.0
 
@@ -33,23 +35,24 @@ class Searches(NamedTuple):
     def of(cls, model: Any, request: Request, count: int = 1, wider: bool = False) -> Self:
         """`wider` is the second try, for a request that is short of its `count` candidates."""
         controls = request.controls
-        beams, penalty = controls.beam_size, controls.length_penalty
+        beams = controls.beam_size
+        shared = controls.length_penalty, bool(controls.rerank), lead_length(model, request.style)
         configs = search_configs(model, request.style)
         if wider:
             varies = controls.rerank or request.preprocessor.open_vocabulary
             openings = range(_OPENINGS if varies else 1)
             # Different tokens can spell one text, so n texts need more than n hypotheses.
             beams = max(2 * beams, 4 * count // len(openings))
-            keep = 1 + 2 * count // len(openings) if varies else beams
-            beams = min(beams, max(model.max_hypotheses // len(openings), keep))
+            least = 1 + 2 * count // len(openings) if varies else beams
+            beams = min(beams, max(model.max_hypotheses // len(openings), least))
             varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
-            return cls(varied, beams, keep, penalty)
+            return cls(varied, beams, beams, *shared)
         if temperature := controls.sampling_temperature:
             draws = (configs[0],) * _DRAWS_FOR_A_CANDIDATE * count
-            return cls(draws, 1, 1, penalty, temperature, controls.top_p)
+            return cls(draws, 1, 1, *shared, temperature, controls.top_p)
         if controls.rerank:
-            return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, penalty)
-        return cls((configs[0],), beams, beams, penalty)
+            return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, *shared)
+        return cls((configs[0],), beams, beams, *shared)
 
     def traits(self, request: Request) -> list[Traits]:
         limits = request.min_characters, request.max_characters
@@ -74,6 +77,8 @@ class SearchInputs(NamedTuple):
     uniforms: Tensor
     openings: Tensor
     beams: Tensor
+    keep: Tensor
+    reranks: Tensor
     length_penalty: Tensor
     temperature: Tensor
     top_p: Tensor
@@ -89,6 +94,8 @@ class SearchInputs(NamedTuple):
             uniforms=np.array([_uniforms(each, draws) for each in requests]),
             openings=np.array([each.opening for each in searches.configs], np.int32),
             beams=np.array(searches.beams, np.int32),
+            keep=np.array(searches.keep, np.int32),
+            reranks=np.array(searches.reranks),
             length_penalty=np.array(searches.length_penalty, np.float32),
             temperature=np.array(searches.temperature, np.float32),
             top_p=np.array(searches.top_p, np.float32),

@@ -36,15 +36,25 @@ def shortlist(
         positions = tf.math.top_k(copied, tf.minimum(size, tf.shape(copied)[-1])).indices
         parts.append(look_up(vocabulary.article, positions))
     tokens = tf.concat(parts, axis=-1)
+    return tokens, log_probabilities_of(tokens, written, copied, vocabulary, unknown_token)
 
-    is_output, copy_ids = tokens < outputs, look_up(vocabulary.copy_ids, tokens)
+
+def log_probabilities_of(
+    tokens: Tensor,
+    written: Tensor,
+    copied: Tensor | None,
+    vocabulary: ExtendedVocabulary,
+    unknown_token: int,
+) -> Tensor:
+    """Of writing or copying each of `tokens` [batch, hypotheses, ·], from a `decode_step`."""
+    is_output, copy_ids = tokens < tf.shape(written)[-1], look_up(vocabulary.copy_ids, tokens)
     own = tf.gather(written, tf.where(is_output, tokens, unknown_token), batch_dims=2)
     # A required token that can be neither written nor copied is as likely as an unknown one.
     probabilities = tf.where(is_output | (copy_ids == 0), own, 0.0)
     if copied is not None:
         by_copy_id = _sum_by_copy_id(copied, look_up(vocabulary.copy_ids, vocabulary.article))
         probabilities += tf.gather(by_copy_id, copy_ids, batch_dims=2)
-    return tokens, tf.math.log(tf.maximum(probabilities, _SMALLEST_PROBABILITY))
+    return tf.math.log(tf.maximum(probabilities, _SMALLEST_PROBABILITY))
 
 
 def _sum_by_copy_id(copied: Tensor, copy_ids: Tensor) -> Tensor:

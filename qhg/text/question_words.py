@@ -25,8 +25,23 @@ def default_question_words() -> tuple[str, ...]:
 def question_type(words: Sequence[str]) -> int:
     """The place in `QUESTION_TYPES` of what a Chinese headline asks last; by default, whether."""
     types = _types_of_words()
-    asked = (types[word] for word in reversed(words) if word in types)
+    asked = (types[word] for word in map(_as_listed, reversed(words)) if word in types)
     return next(asked, QUESTION_TYPES.index("Whether"))
+
+
+def is_question_word(word: str) -> bool:
+    return _as_listed(word) in default_question_words()
+
+
+@functools.lru_cache(maxsize=100_000)
+def _as_listed(word: str) -> str:
+    """jieba fuses a question word with its neighbour (哪些项目), or cuts it short (有 多 大)."""
+    if word == "多" or word.startswith("有多"):
+        return "多少"
+    if word.startswith("任何"):  # Any, not which.
+        return word
+    inside = (each for each in _types_of_words() if each in word and (each[1:] or each == "哪"))
+    return word if word in default_question_words() else max(inside, key=len, default=word)
 
 
 @functools.cache

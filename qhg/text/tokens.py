@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from qhg.text.base import Language
 from qhg.text.punctuation import BRACKETS, CLAUSE_MARKS, is_punctuation
+from qhg.text.question_words import is_question_word
 from qhg.text.word_classes import NAMES, PARTICLES, WordClass
 
 # SentencePiece's sign for the space before a piece.
@@ -43,8 +44,10 @@ class Flag(enum.IntFlag):
     """A measure word, which may follow a number only as it does in the article."""
     ONLY_AS_IN_ARTICLE = enum.auto()
     """A sign such as - or ·, which must keep the article's neighbours on both sides."""
-    UNSUPPORTED = enum.auto()
-    """A content word that the article lacks. Set for each article."""
+    ASKS = enum.auto()
+    """A Chinese question word."""
+    NEEDS_SUPPORT = enum.auto()
+    """A content word that does not merely frame a question, so the article should hold it."""
 
 
 class Token(NamedTuple):
@@ -82,6 +85,7 @@ def word_flags(word: str, language: Language) -> int:
         Flag.ENDS_IN_DIGIT: word[-1].isdigit(),
         Flag.NUMERAL: language.numeral and language.numeral.search(word),
         Flag.UNIT: language.is_unit(word),
+        Flag.ASKS: is_question_word(word),
         # The paper's model writes # for a number.
         Flag.ONLY_AS_IN_ARTICLE: is_punctuation(word)
         and not (word in BRACKET_KINDS or word in CLAUSE_MARKS or "#" in word),

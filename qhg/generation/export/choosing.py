@@ -5,14 +5,16 @@ import math
 import tensorflow as tf
 
 from qhg.generation.beam_search import NO_TOKEN, Hypotheses, is_possible
-from qhg.generation.constraints import look_up
+from qhg.generation.constraints import is_malformed, look_up
 from qhg.generation.export import strings
 from qhg.generation.export.reading import Read
 from qhg.ops.common import Tensor
 from qhg.text.base import Language
 
 
-def choose(found: Hypotheses, read: Read, language: Language) -> tuple[Tensor, Tensor]:
+def choose(
+    found: Hypotheses, scores: Tensor, read: Read, language: Language
+) -> tuple[Tensor, Tensor]:
     """Returns each article's headline and its score; "" and −inf where none will do."""
     real, tokens = found.tokens != NO_TOKEN, tf.maximum(found.tokens, 0)
     texts = strings.detokenize(
@@ -24,7 +26,9 @@ def choose(found: Hypotheses, read: Read, language: Language) -> tuple[Tensor, T
         lambda pair: invents_number(pair[0], pair[1], language), pairs, fn_output_signature=tf.bool
     )
     usable = is_possible(found.scores) & ~tf.reshape(invents, tf.shape(texts))
-    scores = tf.where(usable, found.scores, -math.inf)
+    sound = usable & ~is_malformed(found.scores, tf.math.count_nonzero(real, -1, dtype=tf.float32))
+    usable = tf.where(tf.reduce_any(sound, axis=1, keepdims=True), sound, usable)
+    scores = tf.where(usable, scores, -math.inf)
     best = tf.math.top_k(scores, 1).indices[:, 0]
     return look_up(tf.where(usable, texts, ""), best), look_up(scores, best)
 

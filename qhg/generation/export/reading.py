@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import tensorflow as tf
 
 from qhg.data.preprocessors.subwords import SubwordPreprocessor
@@ -42,8 +41,7 @@ class ArticleReader(tf.Module):
         self._brackets = strings.table(BRACKET_KINDS, 0)
         self._texts = tf.constant([token.text for token in extender.tokens])
         self._columns, self._closers = tf.constant(extender.columns), tf.constant(extender.closers)
-        numerals = np.flatnonzero([token.flags & Flag.NUMERAL for token in extender.tokens])
-        self._numerals = tf.constant(numerals, tf.int32)
+        self._numerals = tf.constant(extender.numerals, tf.int32)
 
     def __call__(self, articles: Tensor) -> Read:
         rows = tf.map_fn(self._read_one, articles, fn_output_signature=self._signature())

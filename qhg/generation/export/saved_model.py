@@ -1,5 +1,6 @@
 """Puts a model, its vocabulary and its beam search into one SavedModel."""
 
+import functools
 import math
 import shutil
 import tempfile
@@ -14,6 +15,7 @@ from qhg.generation.controls import MAX_BEAM_SIZE, Controls
 from qhg.generation.export import strings
 from qhg.generation.export.choosing import choose
 from qhg.generation.export.reading import ArticleReader
+from qhg.generation.extended_vocabulary import cut_to
 from qhg.generation.request import Request
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
@@ -26,7 +28,7 @@ _TEXTS = tf.TensorSpec([None], tf.string)
 
 
 def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | None = None) -> None:
-    """Writes a SavedModel that needs only TensorFlow, and writes as `generate(rerank=False)` does.
+    """Writes a SavedModel that needs only TensorFlow, with the search and ranker of `generate`.
 
     It has `generate(articles, style, beam_size)`, and a default signature from `articles` to
     `headlines` and `scores`. An article is one string of tokens separated by spaces; raw text
@@ -50,7 +52,8 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
     served.write = tf.function(writer.write, input_signature=given, autograph=False)
     served.generate = tf.function(generate, input_signature=given, autograph=False)
     served.format_version = tf.Variable(FORMAT_VERSION, trainable=False)
-    served.parts = [writer.reader, writer.style_ids, *(weight.value for weight in model.weights)]
+    weights = model.weights + (writer.ranker.critic.weights if writer.ranker else [])
+    served.parts = [writer.reader, writer.style_ids, *(weight.value for weight in weights)]
     signature = tf.function(
         lambda articles: served.write(articles, style, beam_size),
         input_signature=[_TEXTS],
@@ -66,11 +69,13 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
 
 
 class _GraphGenerator:
-    """`Generator` for one plain search."""
+    """`Generator` with no controls."""
 
     def __init__(self, model: Any) -> None:
         self._model, self._preprocessor = model, model.preprocessor
         self.reader = ArticleReader(model)
+        reranks = Request(Article([]), Controls(), model.preprocessor).controls.rerank
+        self.ranker = model.generator.ranker if reranks else None
         self.style_ids = strings.numbering(model.preprocessor.style_names)
 
     def write(self, articles: Tensor, style: Tensor, beams: Tensor) -> dict[str, Tensor]:
@@ -104,14 +109,26 @@ class _GraphGenerator:
         read, style_ids = self.reader(articles), tf.fill(tf.shape(articles), style_id)
         # With no controls, a search's inputs depend on the style alone.
         requests = [
-            Request(Article([], name), Controls(rerank=False), preprocessor)
+            Request(Article([], name), Controls(), preprocessor)
             for name in preprocessor.style_names
         ]
-        by_style = [SearchInputs.of([each], Searches.of(model, each)) for each in requests]
+        searches = [Searches.of(model, each) for each in requests]
+        by_style = [
+            SearchInputs.of([each], own) for each, own in zip(requests, searches, strict=True)
+        ]
+        inputs = tf.switch_case(
+            style_id,
+            [functools.partial(tf.nest.map_structure, tf.constant, each) for each in by_style],
+        )
         own = {
-            name: tf.gather(tf.concat([getattr(each, name) for each in by_style], 0), style_ids)
+            name: tf.repeat(getattr(inputs, name), tf.size(articles), axis=0)
             for name in ("asks_question", "min_characters", "max_characters", "traits")
         }
-        inputs = by_style[0]._replace(**own, beams=beams, uniforms=None)
-        found, _ = search(model, read.batch | {"style": style_ids}, read.vocabulary, inputs)
-        return choose(found, read, preprocessor.language)
+        keep = inputs.keep if self.ranker else beams
+        inputs = inputs._replace(**own, beams=beams, keep=keep, uniforms=None)
+        lengths = [each.lead_length or preprocessor.max_length for each in searches]
+        length = tf.gather(lengths, style_id)
+        batch, vocabulary = cut_to(length, read.batch | {"style": style_ids}, read.vocabulary)
+        found = search(model, batch, vocabulary, inputs)
+        ranked = self.ranker(batch, vocabulary, found.tokens) if self.ranker else found
+        return choose(found, ranked.scores, read, preprocessor.language)
