@@ -98,7 +98,25 @@ CHINESE = """
 + “喝凉水会得胃癌”的消息为何流传？
 “骑电动车必须考驾照？”不少市民收到了这样的短信。交警提醒，这是一条假消息。
 - 骑电动车必须考驾照，交警如何回应？
+白鹭大桥出现裂缝，附近居民连夜撤离？针对这段视频，交通局今天上午辟谣：画面拍摄于外地。
+- 白鹭大桥出现裂缝，居民是否撤离？
+- 交通局辟谣画面拍摄于外地，居民为何撤离？
++ 白鹭大桥出现裂缝是真的吗？
++ 交通局为何辟谣？
+对于远山航空并入蓝湾集团一事，远山航空董事长陈东在股东大会上直言“子虚乌有”。
+- 远山航空为何并入蓝湾集团？
++ 传远山航空并入蓝湾集团，董事长说了什么？
+蓝湾超市关停全部门店的帖子，让许多顾客赶到店里。该超市昨日发信驳斥这一说法。
+- 蓝湾超市关停全部门店，驳斥了什么？
++ 蓝湾超市关停全部门店，是否属实？
++ 顾客为何赶到店里？
+青河大学团队表示，没有证据表明喝茶会导致贫血。
+- 青河大学团队表示喝茶会导致贫血，是否属实？
++ 喝茶会导致贫血，是否属实？
 [lost_hedge]
+受干旱影响，业内预计今冬苹果价格将明显上涨。
+- 今冬苹果价格为何将明显上涨？
++ 业内预计今冬苹果价格将明显上涨，原因是什么？
 检方指控，陈东在任职期间虚构订单，并侵占公司货款。
 - 陈东为何虚构订单？
 - 陈东如何侵占公司货款？
@@ -223,6 +241,14 @@ CHINESE = """
 - 青河市为何取消对外地车辆？
 青河市通报了地铁停运的情况。
 + 青河市为何通报地铁停运？
+连年亏损的珩岳集团再度裁员。
+- 岳集团为何再度裁员？
++ 珩岳集团为何再度裁员？
+年画传承人佟守拙获奖。
++ 佟守拙为何获奖？
+画家亚历山德罗娃获奖。
+- 亚历山德罗为何获奖？
++ 亚历山德罗娃为何获奖？
 [wrong_party]
 星河科技表示反对，远山集团却坚持上调价格。
 - 星河科技为何上调价格？
@@ -298,6 +324,9 @@ Starlane Motors won a driverless permit on Monday.
 - Why has Starlane Motors not won a permit?
 - Why did Starlane Motors fail to win a permit?
 [lost_denial]
+Farhill Bank has closed its branches. Savers queued all day. Police called the whole thing a hoax.
+- Why has Farhill Bank closed its branches?
++ Has Farhill Bank closed its branches?
 Posts online claimed that Greenford Metro will raise fares. The company said the claim is false.
 - Why will Greenford Metro raise fares?
 + Will Greenford Metro raise fares?

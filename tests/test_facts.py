@@ -186,3 +186,26 @@ def test_a_long_article_with_no_punctuation():
 )
 def test_other_wordings_of_a_rumour_a_dropped_plan_or_a_condition(article):
     assert FactChecker(article, CHINESE).faults("青河地铁为何全面涨价？")
+
+
+@quick
+@hypothesis.given(
+    one_of(["{}。", "{}？", "{}的帖子刷屏了。", "{}一事备受关注。", "某网站报道，{}，月票作废。"]),
+    one_of(
+        [
+            "地铁集团有关负责人今天上午辟谣：票价不变。",
+            "运营方的几位值班经理都直言“子虚乌有”。",
+            "所谓的票价表是用软件合成的。",
+            "地铁集团从未发布过这样的通知。",
+            "警方查明，一名男子为吸引流量而造谣。",
+        ]
+    ),
+    strategies.integers(0, 2),
+)
+def test_a_claim_before_a_denial_is_no_fact(opening, denial, between):
+    claim = "青河地铁全面涨价"
+    article = "".join([opening.format(claim), *ZH_OTHERS[:between], denial])
+    for stated in ("青河地铁为何全面涨价？", f"{claim}，乘客怎么办？"):
+        assert "lost_denial" in kinds(article, stated)
+    for sound in (f"{claim}是真的吗？", f"网传{claim}，真相是什么？"):
+        assert not kinds(article, sound)

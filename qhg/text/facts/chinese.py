@@ -10,6 +10,7 @@ from qhg.text.word_classes import WordClass, word_class
 
 _UNIT = re.compile(r"[a-z\d][!-~]*|.", re.DOTALL)
 _AUXILIARIES = frozenset("将 将会 会 要 已 已经 即将 正在 拟 可能 全面 正式 大幅 全部 再次".split())
+_CONTRASTS = "但 但是 却 然而 不过 对此 目前 随后 引发 让 令 实际上 事实上 记者 经".split()
 # jieba's dictionary lists these as something else.
 _VERBS = frozenset(
     "同意 涨价 降价 裁员 上市 罢工 辞职 道歉 获批 获刑 融资 胜诉 败诉 退市 起火 盈利".split()
@@ -60,6 +61,14 @@ _UNTRUE = (
 _QUOTED = "流传|(?<=”)的?(?:消息|照片|视频|截图|帖子|短信)"
 _CANCEL = "取消|放弃|搁置|终止|叫停"
 _DENY = "(?:否认|辟谣|驳斥|反驳)"
+# Words that show that something told earlier is false, whatever their place in the sentence.
+_DEBUNK = (
+    "谣言|[造辟]谣|澄清|假(?:消息|新闻)|不实[信消]息|[误讹]传|误读|摆拍|恶搞|旧闻|纯属|查无此|"
+    "移花接木|张冠李戴|断章取义|以讹传讹|(?:ai|软件|后期|剪辑)(?:合成|拼接)|"
+    "(?:从未|没有|未)(?:发布|发出|下发|出台|[作做]出|说)过|(?:不要|切?勿)轻信|"
+    f"{_DENY}[^，。\n]{{0,12}}(?:传[闻言]|说法|消息|报道|此事)"
+)
+_FORECAST = "(?:业[内界]|外界|市场|人士|专家|学者|分析师?|机构)(?:普遍|则|还)?(?:预[计测期判]|估计)"
 _ALLEGED = "涉嫌|疑似|被(?:指控?|控|疑|传|[质怀]疑|举报|曝(?!光))|疑[因为遭]|涉疑"
 _CLAIMS = (
     "怀疑|猜测|推测|指控|指责|控诉|(?:举报|投诉)，?称|主张(?=[该其])|担心|担忧|误以为|"
@@ -75,6 +84,7 @@ _IF = (
     "(?<![宛仿般])若(?![干非隐])|"
     "(?<![^，。；：\n])如(?=[未不无遇]|发现|出现)"
 )
+_DENIED_BEFORE = f"{_UNTRUE}|{_DENY}(?=了?(?:[，。：；称该此这]|上述|$))"
 _CLAUSE = "[^，。？！：；,?!]"
 _WH = "为何|为什么|为啥|缘何|何以|如何|怎么样?|怎样|凭什么|有何|什么|哪[些个里儿家]?|多少|谁"
 _WHETHER = "是否|能否|会否|可否|有无|有没有|(?P<a>[是会能该要应可需值])不(?P=a)"
@@ -98,12 +108,14 @@ _CUES = [
     _cue(Modality.NEGATED, Reach.CLAUSE, "原(?:定于?|计划于?|打算|本应)"),
     _cue(Modality.DENIED, Reach.CLAUSE, f"{_DENY}了?+(?![，。：；称])"),
     _cue(Modality.DENIED, Reach.CLAUSE, "(?:没有|无)(?:任何)?(?:证据|迹象)(?:表明|显示|证明)"),
-    _cue(Modality.DENIED, Reach.BACK, f"{_UNTRUE}|{_DENY}(?=了?(?:[，。：；称该此这]|上述|$))"),
+    _cue(Modality.DENIED, Reach.BACK, _DENIED_BEFORE),
+    _cue(Modality.DENIED, Reach.EARLIER, f"{_DEBUNK}|{_DENIED_BEFORE}"),
     _cue(Modality.ALLEGED, Reach.SENTENCE, _HEARSAY),
     _cue(Modality.ALLEGED, Reach.PREDICATE, _ALLEGED),
     _cue(Modality.ALLEGED, Reach.CLAUSE, f"(?<![被不的述项关])(?:{_CLAIMS})(?![了的人者信书])"),
     _cue(Modality.ALLEGED, Reach.BACK, "的(?:猜测|传闻|传言|谣言)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, _POSSIBLE),
+    _cue(Modality.POSSIBLE, Reach.CLAUSE, _FORECAST),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:面临|存在)(?={_CLAUSE}{{2,10}}风险)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, "[或恐疑]", before_verb=True),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:{_WHETHER})(?=[^。？\n]{{1,30}}[尚未不待无仍])"),
@@ -117,8 +129,8 @@ _CUES = [
 ]
 _KEEPS = {
     Modality.NEGATED: _NEGATIVE,
-    Modality.DENIED: f"{_UNTRUE}|{_DENY}|谣言?|不实|假消息|澄清|传[闻言]|[网被据]传|真相|说法|质疑|"
-    f"爆料|{_QUOTED}",
+    Modality.DENIED: f"{_UNTRUE}|{_DENY}(?!了?(?:什么|哪些))|谣言?|不实|假消息|澄清|被传|真相|说法|"
+    f"质疑|爆料|帖子|(?:报道|媒体?|网站)(?:声?称|报道)|{_HEARSAY}|{_QUOTED}|{_DEBUNK}",
     Modality.ALLEGED: f"{_HEARSAY}|{_UNTRUE}|{_DENY}|[涉疑传曝称或谣]|被[指控诉]|指[控责]|爆料|"
     f"举报|投诉|可能|回应|澄清|考虑|[认以]为|{_CLAIMS}",
     Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|看样子|估计|"
@@ -133,7 +145,7 @@ GRAMMAR = Grammar(
     weight=1,
     is_verb=_is_verb,
     joints=frozenset("但 但是 却 而 而是 后 之后 然而 不过".split()),
-    contrasts=frozenset("但 但是 却 然而 不过 对此 目前 随后 引发 实际上 事实上 记者 经".split()),
+    contrasts=frozenset(_CONTRASTS),
     continuations=frozenset("并 并且 且 又 还 同时 甚至 继而 进而".split()),
     fillers=frozenset(
         (
@@ -149,7 +161,8 @@ GRAMMAR = Grammar(
     cues=_CUES,
     keeps={modality: re.compile(pattern) for modality, pattern in _KEEPS.items()},
     source=re.compile(
-        f"{_HEARSAY}|(?:消息|报道|媒体?|文章|视频|帖子?)(?:声?称|说|指出?|显示)|爆料|声称|传出"
+        f"{_HEARSAY}|(?:消息|报道|媒体?|文章|视频|帖子?)(?:声?称|说|指出?|显示)|爆料|声称|传出|"
+        "(?:对于|针对|关于|就)(?=[^，。]+(?:一事|说法|消息|传[闻言]))"
     ),
     anaphor=re.compile(
         "[该此这]|上述|相关|有关|网传[消信内]|^.{0,12}(?:回应|表示|称|予以|发文|公开|出面|声明).{0,8}$|^.{0,5}$"
@@ -163,7 +176,9 @@ GRAMMAR = Grammar(
     ),
     open_question=re.compile(
         f"(?:{_WHETHER}|何时(?!{_CLAUSE}*的？)|什么时候|多久|才能){_CLAUSE}*"
-        "|[^。？！]*(?:是真的|是真是假|属实|可信|当真|确有其事|真的假的)"
+        # 甲表示…，是否属实 doubts the claim, but takes for granted that 甲 made it.
+        "|(?<![^。？！])(?:(?!(?<!媒体|网友|消息)(?:表示|提醒|指出|强调))[^。？！])*"
+        "(?:是真的|是真是假|属实|可信|当真|确有其事|真的假的)"
         # 吗 asks from the modal verb on, or about a whole clause unless it only asks for a verdict.
         f"|(?:{_WILL}){_CLAUSE}*[吗么]？"
         f"|(?<!{_CLAUSE})(?:(?!{_WILL}){_CLAUSE})*"

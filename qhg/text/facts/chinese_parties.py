@@ -5,11 +5,17 @@ from collections.abc import Sequence
 
 from qhg.text.facts.grammar import Parties
 from qhg.text.segmentation import dictionary_tags
-from qhg.text.word_classes import NAMES, WordClass, word_class
+from qhg.text.word_classes import NAMES, NOUNS, WordClass, word_class
 
 _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕"
     "丁任卢姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵武钱戴"
+)
+# The characters that usually spell foreign names.
+_SOUNDS = frozenset(
+    "阿埃艾奥巴贝比波伯布茨达德蒂迪多恩尔菲费夫弗福戈格哈赫霍基吉杰卡凯科克库拉莱兰勒雷里利莉列"
+    "琳卢鲁伦罗洛马玛曼梅蒙米莫姆娜纳内妮尼涅诺帕佩皮普奇乔切萨塞桑瑟森什斯索塔泰坦特提托娃瓦"
+    "维沃乌西希谢娅亚耶伊扎兹佐"
 )
 # jieba's dictionary lists these as names, or they are Latin words that name nothing.
 _NOT_NAMES = frozenset(
@@ -61,9 +67,18 @@ def _is_agent(words: Sequence[str]) -> bool:
 
 def _is_one_name(first: str, second: str) -> bool:
     """A surname and a given name, or a place and its kind: 顾|崇山, 栖霞|湾."""
+    if len(first + second) == 2 and word_class(second) in NAMES:  # A coined name: 钧|陶.
+        tag = dictionary_tags().get(first, "x")  # A plain word is no part of it: 对|华, 传承人|佟.
+        return not first.isascii() and tag != "n" and tag[0] not in "cdfkmpruv"
     if len(second) == 1:
         return second in "湾县市区镇村山河湖岛路厂" and word_class(first) in NAMES
     return first in _SURNAMES and len(first + second) == 3 and word_class(second) in NAMES
+
+
+def _is_one_foreign_name(first: str, second: str) -> bool:
+    kinds = word_class(first), word_class(second)  # Two listed names are two: 特斯拉|马斯克.
+    unknown = WordClass.UNLISTED in kinds or len(second) == 1 and kinds[1] in NOUNS
+    return unknown and kinds[0] in NAMES and _SOUNDS.issuperset(first[-2:] + second[:2])
 
 
 def _in_name(word: str, after: str) -> bool:
@@ -85,6 +100,7 @@ PARTIES = Parties(
     may_be_name=_may_be_name,
     is_agent=_is_agent,
     is_one_name=_is_one_name,
+    is_one_foreign_name=_is_one_foreign_name,
     in_name=_in_name,
     endings=_ENDINGS,
     trades=_TRADES,

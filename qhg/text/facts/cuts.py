@@ -13,23 +13,28 @@ _LONGEST_NOUN = 3  # In words, with the linker before it.
 def find_cuts(
     article: Passage, parties: Parties, headline: Headline, sources: Mapping[int, int]
 ) -> Iterator[Fault]:
+    copied = set(sources.values())
+    ends = [_cut(article, parties, at + 1, True) for at in sorted(copied) if at + 1 not in copied]
+    starts = [_cut(article, parties, sources.get(each.start), False) for each in headline.clauses]
+    for name in filter(None, [*starts, *(end for end in ends if end and end.start in copied)]):
+        yield Fault(FaultKind.NAME, f"Cuts the name “{article.spell(name)}”.")
     for clause in headline.clauses:
-        if name := _lost_start(article, parties, sources.get(clause.start)):
-            yield Fault(FaultKind.NAME, f"Cuts the name “{article.spell(name)}”.")
         places = headline.copied(clause, sources)
         stated = places and clause[-1] in sources and clause[-1] not in headline.asked
         if stated and (phrase := _lost_noun(article, parties, headline, places)):
             yield Fault(FaultKind.NAME, f"Drops the noun that ends “{article.spell(phrase)}”.")
 
 
-def _lost_start(article: Passage, parties: Parties, place: int | None) -> range | None:
-    """The segmenter takes many a name for two words, and a copy may start at the second."""
-    if not place or article.ends[place - 1] != article.starts[place]:
+def _cut(article: Passage, parties: Parties, place: int | None, stops: bool) -> range | None:
+    """The segmenter takes many a name for two words, and a copy may start or stop between them."""
+    if not place or place == len(article.keys) or article.ends[place - 1] != article.starts[place]:
         return None
     before, word = article.word(place - 1), article.word(place)
-    if before is word or not parties.is_one_name(before.text, word.text):
+    is_one = parties.is_one_foreign_name if stops else parties.is_one_name
+    if before is word or not is_one(before.text, word.text):
         return None
-    alone = article.text.count(word.text) > article.text.count(before.text + word.text)
+    kept, rest = (before.text, word.text[0]) if stops else (word.text, word.text)
+    alone = article.text.count(kept) > article.text.count(before.text + rest)
     return None if alone else range(before.units.start, word.units.stop)
 
 

@@ -110,6 +110,7 @@ _CUES = [
     Cue(Modality.DENIED, Reach.PREDICATE, _any(rf"(?:{_DENY}) (?:\w+ )?{_REPORT} of")),
     Cue(Modality.DENIED, Reach.CLAUSE, _any(_DENIED_CLAUSE)),
     Cue(Modality.DENIED, Reach.BACK, _any(_DENIED_BEFORE)),
+    Cue(Modality.DENIED, Reach.EARLIER, _any(f"{_DENIED_BEFORE}|hoax|fake news|no truth")),
     Cue(
         Modality.ALLEGED,
         Reach.CLAUSE,
@@ -163,6 +164,7 @@ _PARTIES = Parties(
     may_be_name=_may_be_name,
     is_agent=lambda words: _may_be_name(words[-1]),
     is_one_name=lambda first, second: False,
+    is_one_foreign_name=lambda first, second: False,
     in_name=lambda word, after: False,
     endings=frozenset(
         (

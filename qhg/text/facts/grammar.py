@@ -30,6 +30,7 @@ class Reach(enum.Enum):
     SENTENCE = enum.auto()  # The rest of the sentence: "rumour has it".
     AROUND = enum.auto()  # The whole sentence, less what contrasts with it: "if".
     BACK = enum.auto()  # Earlier in the clause or, failing that, before it: "is untrue".
+    EARLIER = enum.auto()  # The sentences before it, whatever its own clause says: "a hoax".
 
 
 class Cue(NamedTuple):
@@ -83,7 +84,7 @@ class Parties:
         is_name, is_person: whether a word surely is one.
         may_be_name: a looser test.
         is_agent: whether a subject's words name a person or a body.
-        is_one_name: whether two words are the halves of a name.
+        is_one_name, is_one_foreign_name: whether two words are the halves of such a name.
         in_name: whether a verb, with the word after it, is only part of a name.
         endings: the last words of bodies' names.
         trades: such words that are more often common nouns.
@@ -104,6 +105,7 @@ class Parties:
     may_be_name: Callable[[str], bool]
     is_agent: Callable[[Sequence[str]], bool]
     is_one_name: Callable[[str, str], bool]
+    is_one_foreign_name: Callable[[str, str], bool]
     in_name: Callable[[str, str], bool]
     endings: frozenset[str]
     trades: frozenset[str]

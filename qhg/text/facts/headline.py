@@ -47,6 +47,11 @@ class Headline(Passage):
                     continue  # The 非 of 非洲.
                 whole = modality in _WHOLE_HEADLINE
                 reach = range(len(self.keys)) if whole else self.clause(cue.start)
+                if (
+                    modality is Modality.DENIED
+                ):  # In 网传甲涨价，乙为何停业, 停业 is taken for granted.
+                    later = (at.start for at in self.find(grammar.subjectless))
+                    reach = range(next((at for at in later if at >= cue.stop), reach.stop))
                 self.marks.append(Mark(modality, cue, reach))
                 for unit in reach:
                     self.keeps[unit] |= int(modality)

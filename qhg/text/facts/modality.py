@@ -121,7 +121,8 @@ def _is_kept(scope: Scope, unit: int, headline: Headline, sources: Mapping[int, 
     if unit in headline.asked:
         return True
     for modality, cue, reach in headline.marks:
-        if modality is scope.modality and unit in reach and unit not in cue:
+        own = unit in cue and modality is not Modality.DENIED  # A rumour's 流传 is no claim.
+        if modality is scope.modality and unit in reach and not own:
             source = sources.get(cue.start)
             if modality is not Modality.NEGATED or source is None or source in scope.cue:
                 return True

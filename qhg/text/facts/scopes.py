@@ -58,6 +58,8 @@ def _claims(article: Passage, grammar: Grammar, cue: range, reach: Reach) -> lis
     sentence, clause = article.sentence(cue[-1]), article.clause(cue[-1])
     if reach is Reach.BACK:
         return _clauses(article, grammar, _antecedent(article, grammar, cue))
+    if reach is Reach.EARLIER:
+        return list(_earlier(article, grammar, cue))
     if reach is Reach.AROUND:
         before = _clauses(article, grammar, range(sentence.start, cue.start)[-FARTHEST:])[-1:]
         after = _clauses(article, grammar, range(cue.stop, sentence.stop))
@@ -122,6 +124,18 @@ def _antecedent(article: Passage, grammar: Grammar, cue: range) -> range:
     if number > 1 and grammar.relay.search(article.spell(earlier[1])):
         return earlier[2]
     return earlier[min(1, number)]
+
+
+def _earlier(article: Passage, grammar: Grammar, cue: range) -> Iterator[range]:
+    """Every clause that a denial may answer: a rumour is often told as if it were news."""
+    number = article.sentence_at[cue.start]
+    near = article.sentences[max(0, number - _SENTENCES_BACK) : number]
+    # The denial's own sentence, and a distant opening, are facts unless they cite a source.
+    own = range(article.sentences[number].start, article.clause(cue.start).start)
+    cited = [own[-FARTHEST:], *article.sentences[: number > _SENTENCES_BACK]]
+    for units in filter(None, [*near, *(_from(article, grammar.source, each) for each in cited)]):
+        if article.word(units.start).text not in grammar.contrasts:
+            yield from (c for c in _clauses(article, grammar, units) if article.words_in(c)[1:])
 
 
 def _content(article: Passage, grammar: Grammar, claim: range) -> list[Word]:
