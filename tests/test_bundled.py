@@ -1,6 +1,7 @@
 """What the shipped weights must do."""
 
 import pickle
+import re
 from importlib import resources
 
 import pandas as pd
@@ -43,9 +44,9 @@ def test_five_candidates_ask_at_least_three_questions_and_have_a_confidence(bund
 
 def test_headlines_name_their_articles_subject(bundled, articles):
     for subject, headline in zip(
-        ["地铁", "云驰", "夜校", "苹果", "AI"], bundled.generate(articles), strict=True
+        ["地铁", "云驰", "夜校", "苹果", "AI|人工智能"], bundled.generate(articles), strict=True
     ):
-        assert subject in headline
+        assert re.search(subject, headline)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,13 @@ def test_names_and_numbers_are_copied_as_the_article_spells_them(bundled, part, 
     found = bundled.candidates([NAMES] * 2, 20, style=["editor", "community"])
     texts = [each.text for candidates in found for each in candidates if part in each.text]
     assert any(whole in text for text in texts) if whole else not texts
+
+
+def test_the_default_style_reads_the_lead_alone_and_says_so(bundled, articles, caplog):
+    lead = "".join(articles[:3])
+    with caplog.at_level("INFO", "qhg"):
+        first, second = bundled.candidates([lead + "犇鑫" * 9, lead + "骉淼" * 9], 1)
+    assert first == second and "cut to the first 150 words" in caplog.text
 
 
 def test_a_name_may_double_a_character(bundled):

@@ -11,7 +11,6 @@ keep the input's fields.
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import more_itertools
 from absl.flags import FlagValues
@@ -22,6 +21,7 @@ from qhg.cli.controls import add_generation_flags
 from qhg.cli.options import add
 from qhg.cli.records import RecordLayout
 from qhg.cli.requests import Request, Requests
+from qhg.generation.configs import cut_at
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
 from qhg.io import writers
 
@@ -59,19 +59,13 @@ def run(flags: FlagValues) -> None:
 def _answer(flags: FlagValues) -> Iterator[Request]:
     """Loads nothing until the first answer is asked for, by when the output is open."""
     requests = Requests(flags)
-    written: Counter[Any] = Counter()
-    cut: Counter[Any] = Counter()
+    windows: Counter[str | None] = Counter()
     with tqdm(desc="Generating", unit=" articles", disable=None, leave=False, delay=5) as bar:
         for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
             requests.answer(group, flags.num_candidates, flags.batch_size)
-            for each in filter(lambda request: request.candidates, group):
-                written[preprocessor := each.model.preprocessor] += 1
-                cut[preprocessor] += preprocessor.is_cut(each.article)
+            windows.update(cut_at(each.model, each.article) for each in group if each.candidates)
             bar.update(len(group))
             yield from group
-    requests.finish(written.total())
-    for preprocessor, count in (+cut).items():
-        window = preprocessor.max_length, preprocessor.unit
-        _log.info(
-            "%d of %d articles were cut to the first %d %s.", count, written[preprocessor], *window
-        )
+    requests.finish(written := windows.total())
+    for window in filter(None, windows):
+        _log.info("%d of %d articles were cut to the first %s.", windows[window], written, window)

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from qhg.data.traits import Traits
+from qhg.text.article import Article
 from qhg.text.question_words import QUESTION_TYPES
 from qhg.text.vocabulary import Style
 
@@ -44,6 +45,14 @@ class SearchConfig(NamedTuple):
 def lead_length(model: Any, style: Style) -> int | None:
     """For a style that was taught from articles' leads alone, how many tokens it reads."""
     return (getattr(model, "ranker", None) or {}).get("lead_styles", {}).get(style.name)
+
+
+def cut_at(model: Any, article: Article) -> str | None:
+    """How much is read, as in "150 words", of an article that is too long to be read whole."""
+    preprocessor = model.preprocessor
+    lead = lead_length(model, preprocessor.style(article.style))
+    is_cut = article.length > lead if lead else preprocessor.is_cut(article)
+    return f"{lead or preprocessor.max_length} {preprocessor.unit}" if is_cut else None
 
 
 def search_configs(model: Any, style: Style) -> list[SearchConfig]:

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, cast, overload
 
@@ -16,6 +17,7 @@ from qhg.data.traits import Traits
 from qhg.errors import InputError
 from qhg.explain.explanation import Explanation
 from qhg.generation.candidate import Candidate
+from qhg.generation.configs import cut_at
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.generation.refusals import why_no_headline
 from qhg.generation.request import Request
@@ -69,9 +71,8 @@ class WritesHeadlines:
         single = isinstance(articles, str | bytes) or not isinstance(articles, Iterable)
         texts = [articles] if single else list(articles)
         read = read_articles(texts, style, self.preprocessor.language.code)
-        if cut := sum(map(self.preprocessor.is_cut, read)):
-            window = self.preprocessor.max_length, self.preprocessor.unit
-            _log.info("%d of %d articles were cut to the first %d %s.", cut, len(read), *window)
+        for window, cut in Counter(filter(None, (cut_at(self, each) for each in read))).items():
+            _log.info("%d of %d articles were cut to the first %s.", cut, len(read), window)
         each = controls_of_each(controls, len(read))
         found = self.generator.write(read, n, each, batch_size)
         if not all(found):

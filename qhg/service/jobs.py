@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qhg.errors import InputError
 from qhg.generation.candidate import Candidate
+from qhg.generation.configs import cut_at
 from qhg.generation.controls import Controls
 from qhg.generation.refusals import why_no_headline
 from qhg.models.choice import ModelChoice
@@ -86,5 +87,5 @@ def _write(model: "WritesHeadlines", jobs: Sequence[Job]) -> list[Answer]:
     found = model.generator.write(list(articles.values()), jobs[0].count, controls, len(jobs))
     for (row, article), candidates in zip(articles.items(), found, strict=True):
         reason = None if candidates else why_no_headline(article, jobs[row].controls)
-        answers[row] = Answer(candidates, reason, model.preprocessor.is_cut(article))
+        answers[row] = Answer(candidates, reason, bool(cut_at(model, article)))
     return [answers[row] for row in range(len(jobs))]
