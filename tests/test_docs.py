@@ -34,7 +34,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.fixture
-def users_files(command, pairs, monkeypatch):
+def users_files(bundled, command, pairs, monkeypatch):
     """What the examples take for granted. The clicks are simulated."""
     Path("article.txt").write_text(ARTICLE, "utf-8")
     pd.DataFrame(pairs[:10]).to_csv("newsroom.csv", index=False)
