@@ -63,7 +63,9 @@ def _answer(flags: FlagValues) -> Iterator[Request]:
     with tqdm(desc="Generating", unit=" articles", disable=None, leave=False, delay=5) as bar:
         for group in more_itertools.chunked(requests, _ARTICLES_AT_ONCE):
             requests.answer(group, flags.num_candidates, flags.batch_size)
-            windows.update(cut_at(each.model, each.article) for each in group if each.candidates)
+            for each in group:
+                if each.article and each.candidates:
+                    windows[cut_at(each.model, each.article)] += 1
             bar.update(len(group))
             yield from group
     requests.finish(written := windows.total())
