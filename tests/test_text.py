@@ -255,6 +255,35 @@ def test_subheads_and_paragraphs_end_sentences(subhead):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "客流回升，夜班车受欢迎",
+        "02 票价不变，服务更好",
+        "3、票价：起步两元，十公里以上每五公里加一元",
+        "班次：工作日每八分钟一班，周末每十分钟一班",
+        f"{LEAD}（节假日另行通知）",
+        f"{LEAD}下面是新的时刻表▼",
+    ],
+)
+@pytest.mark.parametrize(
+    "following", ["谈到这次调整，不少乘客都说很方便，回家不必再打车。", "其实，这项安排早有先例。"]
+)
+def test_a_line_with_no_stop_is_not_joined_to_a_new_sentence(line, following):
+    text = f"{LEAD}\n{line}\n{following}{BODY}"
+    assert clean(text).count("\n") == 2
+
+
+def test_paragraphs_whose_writer_omits_their_last_stops_stay_apart():
+    text = f"{NEWS[:-1]}\n{LEAD * 4}{BODY[:-1]}\n{LEAD}"
+    assert clean(text) == text
+
+
+@pytest.mark.parametrize("item", ["1、", "02 ", "提醒："])
+def test_a_list_item_may_be_wrapped_too(item):
+    assert clean(f"{item}末班车不\n会推迟。") == clean(f"{item}末班车不会推迟。")
+
+
+@pytest.mark.parametrize(
     "sentences",
     [
         ["他喊了一声“快跑！”，众人撤离。"],

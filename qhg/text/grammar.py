@@ -18,7 +18,7 @@ _NEVER_FIRST = frozenset(
 _LEADING_TAGS, _ADVERB = frozenset({"p", "c"}), "d"
 _OPENER = re.compile(
     r"[近此][日期前后外次]|[日目]前|据|根据|对此|另外|不过|然而|当然|由于|如果|随着|虽然|尽管|记者|我们|"
-    r"截至|当地时间|北京时间|\d{1,2} ?月 ?\d{1,2} ?日，"
+    r"因此|所以|但是|首先|其次|截至|当地时间|北京时间|\d{1,2} ?月 ?\d{1,2} ?日，"
 )
 _TIME = re.compile(r"[今昨明本下][日天晚周月年]起?|近日|日前")
 _UNIT = re.compile(" ?[多余万亿元人名个家户辆台件吨米次条座所套份只例]")
@@ -27,17 +27,20 @@ _CONTEXT = 6
 
 def runs_on(left: str, right: str) -> bool:
     """Whether a break between these falls inside a word, or where no sentence can end."""
-    is_emphatic = left.endswith("的") and "是" in left[-20:]  # 好产品是磨出来的
-    left, right = left[-_CONTEXT:], right[:_CONTEXT]
-    ends = itertools.accumulate(map(len, dictionary_words(left + right)))
-    last = dictionary_words(left)[-1]
+    end, start = left[-_CONTEXT:], right[:_CONTEXT]
+    ends = itertools.accumulate(map(len, dictionary_words(end + start)))
+    cuts_word = len(end) not in ends and not (end[-1] + start[0]).isascii()
+    return cuts_word or cannot_end(left) or dictionary_words(start)[0] in _NEVER_FIRST
+
+
+def cannot_end(text: str) -> bool:
+    is_emphatic = text.endswith("的") and "是" in text[-20:]  # 好产品是磨出来的
+    last = dictionary_words(text[-_CONTEXT:])[-1]
     tag = dictionary_tags().get(last)
     return (
-        (len(left) not in ends and not (left[-1] + right[0]).isascii())
-        or (last in _NEVER_LAST and not is_emphatic)
+        (last in _NEVER_LAST and not is_emphatic)
         or tag in _LEADING_TAGS
         or (tag == _ADVERB and len(last) == 1)
-        or dictionary_words(right)[0] in _NEVER_FIRST
     )
 
 

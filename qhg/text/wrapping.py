@@ -17,15 +17,23 @@ _LIST_ITEM = re.compile(
 # A wrapped line fills this much of the widest, and such lines are most of those with no stop.
 _FULL = 0.8
 _NARROWEST = 10
+_LONGEST_SUBHEAD = 30
 
 
 @dataclasses.dataclass(frozen=True)
 class Line:
-    """Attributes: `gap` counts the line breaks before it; `raw` has its white space."""
+    """A line that is not blank.
+
+    Attributes:
+        gap: counts the line breaks before it.
+        raw: has its white space.
+        is_lone: it is the only prose that lacks a stop, so the writer is not one who omits them.
+    """
 
     gap: int
     raw: str
     text: str
+    is_lone: bool = False
 
     @property
     def width(self) -> int:
@@ -51,6 +59,9 @@ def unwrap(text: str, joint: Joint, stands_alone: Callable[[str], bool]) -> list
     lines = [
         Line(len(gap), raw, " ".join(raw.split())) for gap, raw in _LINE.findall(stripped.rstrip())
     ]
+    unended = [at for at, line in enumerate(lines[:-1]) if _is_open_prose(line)]
+    if len(unended) == 1:
+        lines[unended[0]] = dataclasses.replace(lines[unended[0]], is_lone=True)
     full = _full_width(lines)
     # Some programs put a blank line after every line.
     spacing = min((line.gap for line in lines[1:]), default=1) if full else 1
@@ -73,6 +84,12 @@ def unwrap(text: str, joint: Joint, stands_alone: Callable[[str], bool]) -> list
     return list(map("".join, paragraphs))
 
 
+def _is_open_prose(line: Line) -> bool:
+    text = line.text
+    is_prose = "。" in text or "，" in text and len(text) > _LONGEST_SUBHEAD
+    return is_prose and not line.is_ended and text[-1] not in "：:"
+
+
 def _full_width(lines: list[Line]) -> float:
     """The width from which a line reaches the margin; 0 if the text has no margin."""
     full = _FULL * max((line.width for line in lines), default=0)
@@ -86,8 +103,13 @@ _GOES_ON = re.compile(r"(?:[，,、“‘「《（(]|“[^”]{1,60}|《[^》]{1
 _CARRIES_ON = re.compile(r"[，,、。；;：:！？”’」》）)%]|\.\d")
 _OPENS_WITH_DATE = re.compile(r"(?:1[0-2]|[1-9]) ?月|(?:19|20)\d\d ?年")
 _CUT_NUMBER = re.compile(rf"(?:[{HAN}，]-?[\d.,:]*\d[.,:]?|[{HAN}]-)\|\d|\d\|[万亿千百多余]")
-_LONGEST_SUBHEAD = 30
 _SHORTEST_SENTENCE = 6
+_LABEL = re.compile("[^，。]{1,12}：(?![“「])")
+# A numbered heading, a labelled item, or a line that closes with an aside or a pictograph.
+_COMPLETE = re.compile(
+    rf"^(?:{_LIST_ITEM.pattern}|\d\d? |{_LABEL.pattern})[^。]{{,{_LONGEST_SUBHEAD}}}$|"
+    r"(?:[。！？]\s*(?:[（(][^（(]{1,80}[）)]|[”」])|[\u2190-\u2bff\U0001f300-\U0001faff])$"
+)
 
 
 def chinese_joint(line: Line, following: Line, is_full: bool) -> str | None:
@@ -114,17 +136,18 @@ def chinese_joint(line: Line, following: Line, is_full: bool) -> str | None:
 def _is_mid_sentence(line: Line, following: Line, seam: str) -> bool:
     """Otherwise the line is a subhead, or a paragraph that lacks its last stop."""
     left, right = line.text, following.text
-    if _CUT_NUMBER.search(seam) or grammar.runs_on(left, right):
+    if _CUT_NUMBER.search(seam):
         return True
-    if grammar.opens_sentence(right):
+    if _COMPLETE.search(left):
+        return grammar.cannot_end(left)
+    if grammar.runs_on(left, right):
+        return True
+    if grammar.opens_sentence(right) or _LABEL.match(right):
         return False
-    is_prose = "。" in left or (
-        "，" in left and (len(left) > _LONGEST_SUBHEAD or grammar.opens_with_predicate(right))
-    )
     # A subhead is shorter than the sentence under it, which has a subject.
     is_tail = following.is_ended and len(right) <= min(len(left), _LONGEST_SUBHEAD)
     return (
-        is_prose
+        line.is_lone
         or is_tail
         and (len(right) <= _SHORTEST_SENTENCE or grammar.opens_with_predicate(right))
     )
