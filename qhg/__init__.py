@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel as HeadlineModel
     from qhg.models.copying.model import DASeq2Seq as DASeq2Seq
     from qhg.models.storage import load as load
+    from qhg.models.transformer.bert_model import BertHeadlineModel as BertHeadlineModel
     from qhg.models.transformer.t5_model import T5HeadlineModel as T5HeadlineModel
     from qhg.models.word_model import WordModel as WordModel
     from qhg.text.styles import Style as Style
@@ -38,6 +39,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "BasePreprocessor": "qhg.data.preprocessors.base",
+    "BertHeadlineModel": "qhg.models.transformer.bert_model",
     "Candidate": "qhg.generation.candidate",
     "Controls": "qhg.generation.controls",
     "Corpus": "qhg.data.corpus",
@@ -62,6 +64,7 @@ __all__ = sorted([*_HOMES, *_MODULES])
 
 _SAVED_CLASSES = {
     "ABS": "qhg.baselines",
+    "BertHeadlineModel": _HOMES["BertHeadlineModel"],
     "CopyingDecoder": "qhg.models.copying.decoder",
     "DASeq2Seq": _HOMES["DASeq2Seq"],
     "PaperDASeq2Seq": "qhg.models.daseq2seq",

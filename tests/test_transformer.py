@@ -14,12 +14,12 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import tiny_t5
+from experiments.english import train as english_training
+from experiments.english.pairs import support
 from huggingface_hub import constants
 from tiny_t5 import PAIRS
 
 import qhg
-from experiments.english import train as english_training
-from experiments.english.pairs import support
 from qhg.generation.controls import Controls
 from qhg.models.choice import ENGLISH_FILE, ModelChoice
 from qhg.models.transformer import t5_model

@@ -29,9 +29,12 @@ _RIDGE = 10.0
 _GOOD_SHARE = 0.25
 
 
-def pools_of(model: qhg.DASeq2Seq, texts: Sequence[str], style: str) -> list[list[qhg.Candidate]]:
+def pools_of(
+    model: qhg.HeadlineModel, texts: Sequence[str], style: str
+) -> list[list[qhg.Candidate]]:
     """All that the ranker chooses among for each article."""
-    generator, articles = model.generator, (Article.from_text(text, style) for text in texts)
+    generator, language = model.generator, model.preprocessor.language.code
+    articles = (Article.from_text(text, style, language) for text in texts)
     requests = (generator.request(article, qhg.Controls()) for article in articles)
     pools = generator.pools(dict(enumerate(requests)), 1, DEFAULT_BATCH_SIZE)
     return [pools[row] for row in range(len(texts))]

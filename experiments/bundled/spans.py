@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 _SPAN = re.compile(r"\{(\d+):(\d+)\}")
-# Every file of the corpus keeps at least this much of an article.
-_OPENING = 500
+# No label was made from more of an article.
+_OPENING = 700
 
 Rows = list[list[str]]
 
@@ -48,6 +48,8 @@ def _with_spans(text: str, article: str) -> str:
     while text:
         size = next((size for size in range(len(text), 1, -1) if text[:size] in article), 1)
         start = article.find(text[:size])
-        parts.append(f"{{{start}:{start + size}}}" if size > 1 else text[0])
+        parts.append(
+            f"{{{start}:{start + size}}}" if len(text[:size].encode()) > 3 else text[:size]
+        )
         text = text[size:]
     return "".join(parts)

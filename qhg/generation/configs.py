@@ -42,6 +42,17 @@ class SearchConfig(NamedTuple):
         )
 
 
+class RankedSearches(NamedTuple):
+    """What a model's own critic chooses from: a search for each of its likeliest first tokens.
+
+    `beams`, and how many of them to `keep`, are multiples of `beam_size`.
+    """
+
+    openings: int
+    beams: float
+    keep: float
+
+
 def lead_length(model: Any, style: Style) -> int | None:
     """For a style that was taught from articles' leads alone, how many tokens it reads."""
     return (getattr(model, "ranker", None) or {}).get("lead_styles", {}).get(style.name)

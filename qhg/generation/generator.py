@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import more_itertools
 import tensorflow as tf
@@ -16,6 +16,7 @@ from qhg.generation.candidate import Candidate
 from qhg.generation.checking import checked_candidates
 from qhg.generation.controls import MAX_CANDIDATES, Controls, check_range
 from qhg.generation.extended_vocabulary import ExtendedVocabulary, VocabularyExtender, cut_to
+from qhg.generation.own_critic import search_and_rank
 from qhg.generation.ranker import Ranked, Ranker
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
@@ -37,6 +38,7 @@ class Generator:
         self._model = model
         self._preprocessor = model.preprocessor
         self._search = Traced(functools.partial(search, model))
+        self._search_and_rank = Traced(functools.partial(search_and_rank, cast(Any, model)))
 
     @functools.cached_property
     def ranker(self) -> Ranker:
@@ -85,7 +87,7 @@ class Generator:
         return chosen
 
     def request(self, article: Article, controls: Controls) -> Request:
-        return Request(article, controls, self._preprocessor)
+        return Request(article, controls, self._preprocessor, self._model.has_critic)
 
     def pools(
         self, requests: dict[int, Request], count: int, batch_size: int, wider: bool = False
@@ -117,8 +119,12 @@ class Generator:
         self, requests: Sequence[Request], searches: Searches, count: int
     ) -> list[list[Candidate]]:
         batch, vocabulary, tokens = self.inputs(requests, searches.lead_length)
-        found = self._search(batch, vocabulary, SearchInputs.of(requests, searches))
-        ranked = self._rank(batch, vocabulary, found.tokens) if searches.reranks else None
+        inputs = SearchInputs.of(requests, searches)
+        if searches.reranks and self._model.has_critic:
+            found, ranked = self._search_and_rank(batch, vocabulary, inputs)
+        else:
+            found = self._search(batch, vocabulary, inputs)
+            ranked = self._rank(batch, vocabulary, found.tokens) if searches.reranks else None
         pools = []
         for row, request in enumerate(requests):
             own = Hypotheses(*(part[row] for part in found))

@@ -21,7 +21,11 @@ class Request:
     """
 
     def __init__(
-        self, article: Article, controls: Controls, preprocessor: BasePreprocessor
+        self,
+        article: Article,
+        controls: Controls,
+        preprocessor: BasePreprocessor,
+        has_critic: bool = False,
     ) -> None:
         self.article = article
         self.preprocessor = preprocessor
@@ -32,7 +36,7 @@ class Request:
             prefix=article.respelled(controls.prefix),
             must_include=list(map(article.respelled, controls.must_include)),
             must_exclude=list(map(article.respelled, controls.must_exclude)),
-            rerank=_reranks(controls.rerank, preprocessor),
+            rerank=self._reranks(controls.rerank, has_critic),
         )
         self.given = [controls.prefix, *controls.must_include]
         self.support = Support(article.sentences, self.given, preprocessor.language)
@@ -41,6 +45,17 @@ class Request:
         usual = max(round(2 * self.style.mean_characters), self.min_characters) + 10
         usual = min(usual + sum(map(len, self.given)), MAX_CHARACTERS)
         self.max_characters = controls.max_characters or usual
+
+    def _reranks(self, asked: bool | None, has_critic: bool) -> bool:
+        if has_critic:
+            return self.style.asks_question if asked is None else bool(asked)
+        preprocessor, language = self.preprocessor, self.preprocessor.language
+        if asked and not language.has_ranker:
+            raise InputError(f"rerank needs a ranker, and this {language.name} model has none.")
+        if asked and not preprocessor.vocabulary:
+            raise InputError("rerank needs a model with a critic, or with a `vocabulary`.")
+        can_rerank = language.has_ranker and bool(preprocessor.vocabulary)
+        return can_rerank and preprocessor.open_vocabulary if asked is None else bool(asked)
 
     def _required_phrases(self) -> list[str]:
         (prefix, *wanted), lower = (
@@ -66,13 +81,3 @@ class Request:
     def spell(self) -> Speller:
         vocabulary = self.preprocessor.vocabulary
         return self.article.spelling(self._typed, vocabulary.usual_spellings if vocabulary else {})
-
-
-def _reranks(asked: bool | None, preprocessor: BasePreprocessor) -> bool:
-    language = preprocessor.language
-    if asked and not language.has_ranker:
-        raise InputError(f"rerank needs a ranker, and {language.name} models have none.")
-    if asked and not preprocessor.vocabulary:
-        raise InputError("rerank needs a model whose preprocessor has a `vocabulary`.")
-    can_rerank = language.has_ranker and bool(preprocessor.vocabulary)
-    return can_rerank and preprocessor.open_vocabulary if asked is None else bool(asked)

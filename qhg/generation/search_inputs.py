@@ -1,5 +1,6 @@
 """Which searches run for a request, and their settings as arrays."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -38,11 +39,12 @@ class Searches(NamedTuple):
         beams = controls.beam_size
         shared = controls.length_penalty, bool(controls.rerank), lead_length(model, request.style)
         configs = search_configs(model, request.style)
+        judged = controls.rerank and model.has_critic
         if wider:
             varies = controls.rerank or request.preprocessor.open_vocabulary
             openings = range(_OPENINGS if varies else 1)
             # Different tokens can spell one text, so n texts need more than n hypotheses.
-            beams = max(2 * beams, 4 * count // len(openings))
+            beams = max(beams // 2 if judged else 2 * beams, 4 * count // len(openings), 1)
             least = 1 + 2 * count // len(openings) if varies else beams
             beams = min(beams, max(model.max_hypotheses // len(openings), least))
             varied = tuple(configs[0]._replace(opening=opening) for opening in openings)
@@ -50,6 +52,11 @@ class Searches(NamedTuple):
         if temperature := controls.sampling_temperature:
             draws = (configs[0],) * _DRAWS_FOR_A_CANDIDATE * count
             return cls(draws, 1, 1, *shared, temperature, controls.top_p)
+        if judged:
+            plan = model.ranked_searches
+            beams, keep = (math.ceil(beams * each) for each in (plan.beams, plan.keep))
+            varied = tuple(configs[0]._replace(opening=each) for each in range(plan.openings))
+            return cls(varied, beams, keep, *shared)
         if controls.rerank:
             return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, *shared)
         return cls((configs[0],), beams, beams, *shared)

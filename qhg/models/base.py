@@ -27,10 +27,15 @@ class HeadlineModel(WritesHeadlines, TakesRawText, Replicable):
 
     Attributes:
         max_hypotheses: the most that are decoded together, which bounds the search's memory.
+        has_critic: it ranks its own headlines, as an `AdaptedModel` can.
     """
 
     preprocessor: BasePreprocessor
     max_hypotheses = 1024
+
+    @property
+    def has_critic(self) -> bool:
+        return False
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{"name": type(self).__name__.lower()} | kwargs)

@@ -71,8 +71,13 @@ def save_for_use(model: HeadlineModel, path: PathLike) -> None:
 def shrink(source: PathLike, target: PathLike) -> None:
     """Rewrites what `save_for_use` saved, with weights rounded and compressed to a byte or so."""
     model = load(source)
-    half = type(model).from_config(model.get_config() | {"dtype": "float16"})
-    half.set_weights([_rounded(weight) for weight in model.get_weights()])
+    if isinstance(model, WordModel):
+        half = type(model).from_config(model.get_config() | {"dtype": "float16"})
+        half.set_weights([_rounded(weight) for weight in model.get_weights()])
+    else:
+        half = model
+        for weight in model.saved_weights:
+            weight.assign(_rounded(weight.numpy()))
     with (
         tempfile.TemporaryDirectory() as folder,
         zipfile.ZipFile(source) as archive,

@@ -73,3 +73,8 @@ class FusedAdam(keras.optimizers.Adam):
         import tensorflow as tf
 
         return tf.clip_by_global_norm(grads, self.global_clipnorm)[0]
+
+
+def sublayers(layer: keras.Layer) -> list[keras.Layer]:
+    """Its own, without theirs. Only a model lists them in public."""
+    return layer._flatten_layers(include_self=False, recursive=False)

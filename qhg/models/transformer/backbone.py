@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,13 @@ class Backbone:
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "revision": self.revision, "checksum": self.checksum}
+
+    def require(self, *kinds: str) -> str:
+        """Returns the checkpoint's `model_type`, if it is one of `kinds`."""
+        if (kind := self.config.get("model_type")) not in kinds:
+            wanted = " or ".join(kinds)
+            raise InputError(f"The backbone {self.name} is of type {kind}, and must be {wanted}.")
+        return str(kind)
 
     def file(self, name: str) -> Path:
         """Downloads it, unless it is in the folder or in Hugging Face's cache."""
@@ -102,13 +109,15 @@ class Backbone:
         self.checksum = digest.hexdigest()
 
     @contextlib.contextmanager
-    def weights(self, unused: Sequence[str] = ()) -> Iterator["Weights"]:
-        """The block must read every tensor, except any that is named as `unused`."""
+    def weights(
+        self, dtype: str, unused: Sequence[str], rename: Callable[[str], str] = str
+    ) -> Iterator["Weights"]:
+        """The block must read every tensor, except any whose name starts as one of `unused`."""
         files = self._weight_files()
         with self.reading():
-            weights = Weights(self.name, files)
+            weights = Weights(self.name, files, dtype, rename)
         yield weights
-        if unread := sorted(weights.unread.difference(unused)):
+        if unread := sorted(name for name in weights.unread if not name.startswith(tuple(unused))):
             raise InputError(
                 f"The backbone {self.name} has weights that qhg has no layer for: {unread[0]}"
                 + f" and {len(unread) - 1} more" * (len(unread) > 1)
@@ -146,18 +155,23 @@ class Backbone:
 class Weights:
     """Hands out a checkpoint's tensors one at a time, so that memory never holds them twice."""
 
-    def __init__(self, backbone: str, files: Sequence[Path]) -> None:
-        self._backbone = backbone
-        self._files = {name: path for path in files for name in _open(path).offset_keys()}
+    def __init__(
+        self, backbone: str, files: Sequence[Path], dtype: str, rename: Callable[[str], str]
+    ) -> None:
+        self._backbone, self._dtype = backbone, dtype
+        self._files = {
+            rename(name): (path, name) for path in files for name in _open(path).offset_keys()
+        }
         self.unread = set(self._files)
 
     def __call__(self, name: str, shape: tuple[int, ...]) -> np.ndarray:
         # An open file's pages count as the process's memory, so each is closed again.
-        values = _open(self._files[name]).get_tensor(name) if name in self._files else None
+        path, stored = self._files.get(name, (None, name))
+        values = _open(path).get_tensor(stored) if path else None
         if values is None or values.shape != shape:
             raise InputError(f"The backbone {self._backbone} has no {name} of shape {shape}.")
         self.unread.discard(name)
-        return values.astype(np.float32, copy=False)
+        return values.astype(self._dtype, copy=False)
 
 
 def _open(path: Path) -> Any:

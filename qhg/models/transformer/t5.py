@@ -6,18 +6,16 @@ States are [tokens, width], with a batch's rows end to end, so that a dense laye
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from keras import ops
 
 from qhg.errors import InputError
 from qhg.models.transformer.adapters import AdaptedDense, PretrainedLayer
+from qhg.models.transformer.attention import KeysValues, by_head, extended, score_bias
 from qhg.models.transformer.backbone import Weights
 from qhg.ops.common import Tensor
-
-# One layer's keys and values, each [batch, heads, positions, head width].
-KeysValues = tuple[Tensor, Tensor]
 
 # Some checkpoints hold two copies of the embeddings, and a bias that T5 never adds.
 UNUSED_WEIGHTS = (
@@ -26,8 +24,13 @@ UNUSED_WEIGHTS = (
     "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight",
 )
 
-_MASKED = -1e9
-_ACTIVATIONS = {"relu": ops.relu, "gated-gelu": lambda values: ops.gelu(values, approximate=True)}
+
+def _gelu(values: Tensor) -> Tensor:
+    """The usual tanh form, written without a power, which is slow in bfloat16."""
+    return values * ops.sigmoid(values * (1.5957691216 + 0.0713548163 * ops.square(values)))
+
+
+_ACTIVATIONS = {"relu": ops.relu, "gated-gelu": _gelu}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,8 +53,6 @@ class T5Config:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any], backbone: str) -> Self:
-        if (kind := fields.get("model_type")) != "t5":
-            raise InputError(f"The backbone {backbone} is of type {kind}, and qhg takes only t5.")
         if (activation := fields.get("feed_forward_proj", "relu")) not in _ACTIVATIONS:
             raise InputError(f"The backbone {backbone} uses {activation}, which qhg lacks.")
         known = {field.name for field in dataclasses.fields(cls)}
@@ -84,8 +85,6 @@ class RelativeBias(PretrainedLayer):
         buckets = config.relative_attention_num_buckets
         path = f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"
         by_distance = read(path, (buckets, config.num_heads))[self._buckets(buckets)]
-        if causal:
-            by_distance[self.reach + 1 :] = _MASKED
         self.by_distance = self.frozen("by_distance", by_distance.T)
 
     def _buckets(self, count: int) -> np.ndarray:
@@ -109,26 +108,24 @@ class Attention(PretrainedLayer):
         self, config: T5Config, read: Weights, path: str, rank: int, key_rank: int
     ) -> None:
         super().__init__()
-        self.heads, self.head_width = config.num_heads, config.d_kv
-        inner = self.heads * self.head_width
+        self.heads, inner = config.num_heads, config.num_heads * config.d_kv
         self.query = _dense(read, f"{path}.q", config.d_model, inner, rank)
         self.key = _dense(read, f"{path}.k", config.d_model, inner, key_rank)
         self.value = _dense(read, f"{path}.v", config.d_model, inner, key_rank)
         self.out = _dense(read, f"{path}.o", inner, config.d_model, rank)
 
-    def _by_head(self, states: Tensor, batch: Tensor) -> Tensor:
-        split = ops.reshape(states, (batch, -1, self.heads, self.head_width))
-        return ops.transpose(split, (0, 2, 1, 3))
+    def keys_values(self, states: Tensor, rows: Tensor, role: str | None = None) -> KeysValues:
+        keys, values = self.key(states, role=role), self.value(states, role=role)
+        return by_head(keys, rows, self.heads), by_head(values, rows, self.heads)
 
-    def keys_values(self, states: Tensor, batch: Tensor) -> KeysValues:
-        return self._by_head(self.key(states), batch), self._by_head(self.value(states), batch)
-
-    def call(self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        """Rows that share their keys, as one article's hypotheses do, are queries of one row."""
-        queries = self._by_head(self.query(states), ops.shape(keys)[0])
-        scores = ops.einsum("bhqd,bhkd->bhqk", queries, keys) + bias
-        attended = ops.transpose(ops.matmul(ops.softmax(scores), values), (0, 2, 1, 3))
-        return self.out(ops.reshape(attended, (-1, self.heads * self.head_width)))
+    def call(
+        self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor, role: str | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Also returns the weights. Rows that share their keys are queries of one row."""
+        queries = by_head(self.query(states, role=role), ops.shape(keys)[0], self.heads)
+        weights = ops.softmax(ops.einsum("bhqd,bhkd->bhqk", queries, keys) + bias)
+        attended = ops.transpose(ops.matmul(weights, values), (0, 2, 1, 3))
+        return self.out(ops.reshape(attended, (-1, self.out.kernel.shape[0])), role=role), weights
 
 
 class FeedForward(PretrainedLayer):
@@ -142,10 +139,12 @@ class FeedForward(PretrainedLayer):
         self.linear = _dense(read, f"{path}.wi_1", *sizes, rank) if gated else None
         self.outer = _dense(read, f"{path}.wo", config.d_ff, config.d_model, rank)
 
-    def call(self, states: Tensor) -> Tensor:
+    def call(self, states: Tensor, role: str | None = None) -> Tensor:
         normed = self.norm(states)
-        hidden = self.activation(self.inner(normed))
-        return states + self.outer(hidden if self.linear is None else hidden * self.linear(normed))
+        hidden = self.activation(self.inner(normed, role=role))
+        if self.linear is not None:
+            hidden = hidden * self.linear(normed, role=role)
+        return states + self.outer(hidden, role=role)
 
 
 class EncoderBlock(PretrainedLayer):
@@ -158,7 +157,7 @@ class EncoderBlock(PretrainedLayer):
     def call(self, states: Tensor, bias: Tensor) -> Tensor:
         normed = self.norm(states)
         keys, values = self.attention.keys_values(normed, ops.shape(bias)[0])
-        return self.feed_forward(states + self.attention(normed, keys, values, bias))
+        return self.feed_forward(states + self.attention(normed, keys, values, bias)[0])
 
 
 class DecoderBlock(PretrainedLayer):
@@ -174,24 +173,27 @@ class DecoderBlock(PretrainedLayer):
     def decode(
         self,
         states: Tensor,
-        rows: Tensor,
         bias: Tensor,
         memory: KeysValues,
         memory_bias: Tensor,
         cache: KeysValues | None,
-    ) -> tuple[Tensor, KeysValues]:
+        role: str,
+    ) -> tuple[Tensor, KeysValues, Tensor]:
         normed = self.norm(states)
-        keys, values = self.attention.keys_values(normed, rows)
-        if cache is not None:
-            keys = ops.concatenate([cache[0], keys], axis=2)
-            values = ops.concatenate([cache[1], values], axis=2)
-        states = states + self.attention(normed, keys, values, bias)
-        states = states + self.cross_attention(self.cross_norm(states), *memory, memory_bias)
-        return self.feed_forward(states), (keys, values)
+        cache = extended(cache, *self.attention.keys_values(normed, ops.shape(bias)[0], role))
+        states = states + self.attention(normed, *cache, bias, role=role)[0]
+        read, weights = self.cross_attention(
+            self.cross_norm(states), *memory, memory_bias, role=role
+        )
+        return self.feed_forward(states + read, role=role), cache, weights
 
 
-def _padding_bias(mask: Tensor) -> Tensor:
-    return ops.where(mask, 0.0, _MASKED)[:, None, None, :]
+class Decoded(NamedTuple):
+    """`attention` is the last block's, over the article [articles, heads, steps, positions]."""
+
+    states: Tensor
+    cache: list[KeysValues]
+    attention: Tensor
 
 
 class T5(PretrainedLayer):
@@ -219,7 +221,7 @@ class T5(PretrainedLayer):
             embeddings = read("lm_head.weight", embeddings.shape)
         scales = config.scale_decoder_outputs
         if config.tie_word_embeddings if scales is None else scales:
-            embeddings = embeddings * config.d_model**-0.5
+            embeddings = (embeddings * config.d_model**-0.5).astype(embeddings.dtype)
         self.head = AdaptedDense(embeddings.T, name="lm_head")
 
     def _embed(self, ids: Tensor) -> Tensor:
@@ -229,8 +231,8 @@ class T5(PretrainedLayer):
         """From ids [batch, positions] to what each decoder block attends to."""
         batch, length = ops.shape(ids)
         positions = ops.arange(length, dtype="int32")
-        bias = self.encoder_bias(positions, positions) + _padding_bias(mask)
         states = self._embed(ids)
+        bias = self.encoder_bias(positions, positions) + score_bias(mask[:, None], states.dtype)
         for block in self.encoder_blocks:
             states = block(states, bias)
         states = ops.stop_gradient(self.encoder_norm(states))
@@ -239,25 +241,33 @@ class T5(PretrainedLayer):
     def decode(
         self,
         ids: Tensor,
+        visible: Tensor,
         memory: Sequence[KeysValues],
         mask: Tensor,
+        role: str,
         cache: Sequence[KeysValues] | None = None,
-    ) -> tuple[Tensor, list[KeysValues]]:
-        """Returns the logits [rows, steps, pieces] that follow `ids`, and the longer cache.
+    ) -> Decoded:
+        """Reads `ids` [rows, steps], which follow the steps in `cache`.
 
         Args:
-            ids: [rows, steps], after the steps in `cache`. An article's rows are adjacent, and
-                each article has as many.
-            memory, mask: of the articles.
+            visible: what each step attends to [rows, steps, cached and new steps].
+            memory, mask: of the articles, each of which has as many adjacent rows.
         """
-        rows, steps = ops.shape(ids)
-        past = 0 if cache is None else ops.shape(cache[0][0])[2]
-        positions = ops.arange(past + steps, dtype="int32")
-        bias, memory_bias = self.decoder_bias(positions[past:], positions), _padding_bias(mask)
-        states, longer = self._embed(ids), []
+        states, (rows, steps), longer = self._embed(ids), ops.shape(ids), []
+        positions = ops.arange(ops.shape(visible)[-1], dtype="int32")
+        bias = self.decoder_bias(positions[-steps:], positions) + score_bias(visible, states.dtype)
+        memory_bias = score_bias(mask[:, None], states.dtype)
         for number, block in enumerate(self.decoder_blocks):
             cached = None if cache is None else cache[number]
-            states, cached = block.decode(states, rows, bias, memory[number], memory_bias, cached)
+            states, cached, weights = block.decode(
+                states, bias, memory[number], memory_bias, cached, role
+            )
             longer.append(cached)
-        logits = self.head(self.decoder_norm(states))
-        return ops.reshape(logits, (rows, steps, self.config.vocab_size)), longer
+        states = ops.reshape(self.decoder_norm(states), (rows, steps, self.config.d_model))
+        return Decoded(states, longer, weights)
+
+    def logits(self, states: Tensor) -> Tensor:
+        """From [·, ·, width] to [·, ·, pieces], in float32."""
+        flat = self.head(ops.reshape(states, (-1, self.config.d_model)))
+        shape = *ops.shape(states)[:2], self.config.vocab_size
+        return ops.cast(ops.reshape(flat, shape), "float32")

@@ -1,6 +1,6 @@
 """Writes headlines with Flan-T5 as it comes, by the English model's search and fact check.
 
-python -m experiments.english.prompted --input=corpora/en/written-test.jsonl.gz --output=flan.jsonl
+python -m experiments.pretrained.prompted --input=corpora/en/written-test.jsonl.gz --output=flan.jsonl
 """
 
 import itertools
@@ -8,7 +8,7 @@ import itertools
 from absl import app, flags
 
 import qhg
-from experiments.english.train import BACKBONE
+from experiments.pretrained.english import BACKBONE
 from qhg.generation.controls import DEFAULT_BATCH_SIZE
 from qhg.io.readers import ARTICLE, read_rows
 from qhg.io.writers import write_records

@@ -2,7 +2,7 @@
 
 It needs torch, transformers and sentencepiece, and not qhg, so give it an environment of its own:
 
-python experiments/english/reference_outputs.py > tests/flan-t5-small.json
+python experiments/pretrained/reference_outputs.py > tests/flan-t5-small.json
 """
 
 import json

@@ -2,8 +2,8 @@
 
 Each system has its own environment, so this file is run by its path:
 
-python experiments/english/speed.py qhg corpora/en/written-dev.jsonl.gz
-peer/bin/python experiments/english/speed.py transformers corpora/en/written-dev.jsonl.gz
+python experiments/pretrained/speed.py qhg corpora/en/written-dev.jsonl.gz
+peer/bin/python experiments/pretrained/speed.py transformers corpora/en/written-dev.jsonl.gz
 """
 
 import gzip

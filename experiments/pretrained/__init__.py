@@ -1,0 +1,1 @@
+"""Trains and measures `zh-large` and `en`, the models on a pretrained backbone."""

@@ -1,0 +1,61 @@
+"""What `zh-large` starts from and learns from."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import qhg
+from experiments.bundled import corpus, lead_questions, measuring, spans
+from qhg.data.encoding import Example
+from qhg.text.languages import CHINESE
+
+BACKBONE = "google-bert/bert-base-chinese"
+VERDICTS_FILE = Path(__file__).parent / "labels" / "zh_verdicts.tsv.gz"
+# The writer learns from this many. More would take longer, and probably help.
+ARTICLES = 19_000
+
+# A piece that headlines wrote less often than this can only be copied.
+_LEAST_WRITINGS = 3
+# A question word may be new among a headline's first pieces; more shows that its event is unread.
+_OPENING, _MOST_NEW = 8, 2
+
+
+def training_articles(corpus_dir: Path) -> list[str]:
+    return [story.article for story in corpus.training_stories(corpus_dir)]
+
+
+def questions(corpus_dir: Path, split: str) -> dict[str, list[str]]:
+    """Articles with their headlines, shuffled."""
+    is_dev = split == "dev"
+    stories = (
+        corpus.written_stories(corpus_dir, split) if is_dev else corpus.training_stories(corpus_dir)
+    )
+    found = list(lead_questions.read(story.article for story in stories).items())
+    return dict(random.Random(0).sample(found, len(found)))
+
+
+def earlier_verdicts(articles: Sequence[str]) -> dict[str, spans.Rows]:
+    """Those on the bundled writer's candidates."""
+    return {
+        article: [[CHINESE.join(each.words), each.verdict] for each in rows]
+        for article, rows in measuring.read_judged(articles).items()
+    }
+
+
+def new_model(backbone: str, style: qhg.Style, dtype: str) -> qhg.BertHeadlineModel:
+    return qhg.BertHeadlineModel(backbone, [style], dtype=dtype)
+
+
+def fitted_to(model: qhg.BertHeadlineModel, examples: Sequence[Example]) -> qhg.BertHeadlineModel:
+    """With only the output pieces that the examples need, which is quicker and invents less."""
+    writings = Counter[int]()
+    for example in examples:
+        writings.update(example["headline"][example["headline_copy_ids"] == 0].tolist())
+    often = sorted(piece for piece, count in writings.items() if count >= _LEAST_WRITINGS)
+    outputs = [model.preprocessor.pieces[piece] for piece in often]
+    return model.copy(output_pieces=outputs, dtype=model.policy)
+
+
+def is_teachable(example: Example) -> bool:
+    return bool((example["headline_copy_ids"][:_OPENING] == 0).sum() <= _MOST_NEW)

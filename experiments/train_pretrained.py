@@ -1,0 +1,55 @@
+"""Trains `zh-large` or `en`. Run it again after a stop, and it goes on from there.
+
+python -m experiments.train_pretrained --model=zh-large --corpus_dir=corpora/zh --bfloat16
+"""
+
+from pathlib import Path
+
+from absl import app, flags
+
+import qhg
+from experiments.bundled import spans
+from experiments.bundled.ranker import FIGURES_FILE, fit_to_verdicts
+from experiments.pretrained import critic, ranker, writer
+from experiments.pretrained.recipes import RECIPES
+from qhg.files import write_json
+from qhg.models import storage
+
+_MODEL = flags.DEFINE_enum("model", None, list(RECIPES), "Which to train.", required=True)
+_CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "See the model's card.", required=True)
+_BACKBONE = flags.DEFINE_string("backbone", None, "Another checkpoint of the same kind.")
+_WORK_DIR = flags.DEFINE_string("work_dir", None, "Keeps the progress; by default, runs/MODEL.")
+_OUTPUT_DIR = flags.DEFINE_string("output_dir", None, "For MODEL.keras; by default, work_dir.")
+_BFLOAT16 = flags.DEFINE_bool("bfloat16", False, "Twice as fast on a processor that has it.")
+
+# The latest verdicts are kept from the critic, so that the ranker learns how far to trust it.
+_RANKER_ARTICLES = 250
+
+
+def main(_: list[str]) -> None:
+    name, corpus_dir = _MODEL.value, Path(_CORPUS_DIR.value)
+    recipe, work = RECIPES[name], Path(_WORK_DIR.value or f"runs/{name}")
+    dtype = "mixed_bfloat16" if _BFLOAT16.value else "float32"
+    work.mkdir(parents=True, exist_ok=True)
+    if not (written := work / "writer.keras").exists():
+        writer.train(recipe, corpus_dir, _BACKBONE.value or recipe.BACKBONE, dtype, written)
+
+    model, articles = qhg.load(written).copy(dtype=dtype), recipe.training_articles(corpus_dir)
+    critic.start_from_writer(model)
+    if earlier := recipe.earlier_verdicts(articles):
+        critic.train(model, earlier, work / "critic_earlier.npz")
+    own = list(spans.read(recipe.VERDICTS_FILE, articles).items())
+    critic.train(model, dict(own[:-_RANKER_ARTICLES]), work / "critic.npz")
+
+    table = ranker.table_of(model, dict(own[-_RANKER_ARTICLES:]))
+    table.to_csv(work / "ranker.csv", index=False)
+    model.ranker, figures = fit_to_verdicts(table)
+    plain = fit_to_verdicts(table.filter(regex="^(?!critic_)"))[1]
+    figures_file = FIGURES_FILE.with_stem(f"ranker_{name.replace('-', '_')}")
+    write_json(figures_file, {"with_critic": figures, "without_critic": plain})
+    storage.save_for_use(model, work / "full.keras")
+    storage.shrink(work / "full.keras", Path(_OUTPUT_DIR.value or work, f"{name}.keras"))
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,50 @@
+"""Searches and ranks in one graph, for a model whose own critic shares its reading of an article."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import tensorflow as tf
+
+from qhg.generation.beam_search import NO_TOKEN, Hypotheses
+from qhg.generation.constraints import look_up
+from qhg.generation.critic import VERDICTS
+from qhg.generation.extended_vocabulary import ExtendedVocabulary
+from qhg.generation.ranker import Ranked
+from qhg.generation.search import encode, search
+from qhg.generation.search_inputs import SearchInputs
+from qhg.ops.common import Tensor
+
+if TYPE_CHECKING:
+    from qhg.models.transformer.adapted_model import AdaptedModel
+
+
+def search_and_rank(
+    model: "AdaptedModel",
+    batch: dict[str, Tensor],
+    vocabulary: ExtendedVocabulary,
+    inputs: SearchInputs,
+) -> tuple[Hypotheses, Ranked]:
+    """The model's `ranker` has a `bias` and `weights`, which give the log odds of "good"."""
+    memory, state = encode(model, batch, inputs)
+    found = search(model, batch, vocabulary, inputs, (memory, state))
+    real = found.tokens != NO_TOKEN
+    ids = tf.where(real, look_up(vocabulary.ids, tf.maximum(found.tokens, 0)), 0)
+    features = measure(model.judge(memory, ids)[:, :, 0], found.log_probabilities, real)
+    settings: Mapping[str, Any] = model.ranker or {}
+    weighted = [weight * features[name] for name, weight in settings["weights"].items()]
+    log_odds = settings["bias"] + tf.add_n(weighted)
+    return found, Ranked(log_odds, tf.sigmoid(log_odds), features)
+
+
+def measure(verdict_logits: Tensor, log_probabilities: Tensor, real: Tensor) -> dict[str, Tensor]:
+    """Each feature of headlines, from the critic [..., verdicts] and the writer [..., steps]."""
+    opinions = tf.unstack(tf.nn.log_softmax(verdict_logits), len(VERDICTS), axis=-1)
+    scores = tf.where(real, log_probabilities, 0.0)
+    length = tf.maximum(tf.math.count_nonzero(real, axis=-1, dtype=tf.float32), 1.0)
+    return {
+        **{f"critic_{name}": each for name, each in zip(VERDICTS, opinions, strict=True)},
+        "log_probability": tf.reduce_sum(scores, axis=-1),
+        "mean_log_probability": tf.reduce_sum(scores, axis=-1) / length,
+        "least_log_probability": tf.reduce_min(scores, axis=-1),
+        "length": tf.math.log(length),
+    }

@@ -1,0 +1,164 @@
+"""What the models on a frozen backbone share: their settings, saving, and fine-tuning."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import keras
+from keras import ops
+
+from qhg.data.corpus import Corpus
+from qhg.data.preprocessors.subwords import SubwordPreprocessor
+from qhg.errors import InputError
+from qhg.files import PathLike, check_format_version
+from qhg.generation.configs import RankedSearches
+from qhg.models.base import HeadlineModel
+from qhg.models.transformer.adapters import CRITIC, WRITER, PlainLayer, PretrainedLayer
+from qhg.models.transformer.backbone import Backbone
+from qhg.models.transformer.packing import Steps
+from qhg.ops import keras_internals
+from qhg.ops.common import Tensor
+from qhg.text.styles import Style, style_key
+from qhg.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+
+_SHORTEST_WINDOW = 32
+
+
+class AdaptedModel(HeadlineModel):
+    """A frozen checkpoint with two sets of adapters, which are all that is saved.
+
+    `fit` trains the writer's. The critic's judge its headlines, once `ranker` holds weights. A row
+    of a batch's `headline` may hold several headlines, end to end.
+
+    Args:
+        backbone: a checkpoint's folder, or its name on Hugging Face.
+        rank: the width of each adapter.
+        max_words: how many pieces are read.
+        ranker: weights for the critic's opinion and other features; see `search_and_rank`.
+        dtype: with "mixed_bfloat16", the backbone is held and computed in bfloat16.
+    """
+
+    preprocessor: SubwordPreprocessor
+    ranked_searches: RankedSearches
+    max_hypotheses = 96
+    # The subclass's own arguments that are saved.
+    settings: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(
+        self,
+        backbone: PathLike | Backbone,
+        rank: int,
+        max_words: int,
+        ranker: Mapping[str, Any] | None = None,
+        dtype: str = "float32",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(dtype="float32", autocast=False, **kwargs)
+        if rank < 1 or max_words < _SHORTEST_WINDOW:
+            raise InputError(f"rank must be at least 1, and max_words at least {_SHORTEST_WINDOW}.")
+        if dtype not in ("float32", "mixed_bfloat16"):
+            raise InputError(f"A backbone computes in float32 or mixed_bfloat16, not {dtype}.")
+        self.backbone = backbone if isinstance(backbone, Backbone) else Backbone(str(backbone))
+        self.rank, self.max_words, self.ranker = rank, max_words, ranker
+        self.policy, self.precision = dtype, dtype.removeprefix("mixed_")
+        self.built = True
+
+    @property
+    def has_critic(self) -> bool:
+        return bool(self.ranker)
+
+    def read(self, article: Tensor) -> dict[str, Any]:
+        """The memory of article ids [batch, positions], which writer and critic share."""
+        raise NotImplementedError
+
+    def judge(self, memory: dict[str, Any], headline: Tensor) -> Tensor:
+        """At each step of `headline` [batch, rows, steps], the logits of its `VERDICTS`."""
+        raise NotImplementedError
+
+    def steps_before(self, headline: Tensor) -> Steps:
+        """`headline` may have any axes before its steps; they become one."""
+        headline = ops.reshape(headline, (-1, ops.shape(headline)[-1]))
+        return Steps.before(headline, self.preprocessor.start_id, self.preprocessor.end.id)
+
+    def layers_of(self, role: str) -> list[PlainLayer]:
+        """The outermost layers that are trained for `role`. The critic's all bear its name."""
+        found, waiting = [], [layer for layer in self.layers if isinstance(layer, PlainLayer)]
+        while waiting:
+            if isinstance(layer := waiting.pop(0), PretrainedLayer):
+                waiting += keras_internals.sublayers(layer)
+            elif (layer.name == CRITIC) == (role == CRITIC):
+                found.append(layer)
+        return found
+
+    def train_only(self, role: str) -> None:
+        for each in (WRITER, CRITIC):
+            for layer in self.layers_of(each):
+                layer.trainable = each == role
+
+    @property
+    def saved_weights(self) -> list[keras.Variable]:
+        layers = *self.layers_of(WRITER), *self.layers_of(CRITIC)
+        return [weight for layer in layers for weight in layer.weights]
+
+    @property
+    def frozen_weights(self) -> list[keras.Variable]:
+        unsaved = {*map(id, self.saved_weights), *map(id, self.metrics_variables)}
+        return [weight for weight in self.weights if id(weight) not in unsaved]
+
+    def check_batch(self, batch: dict[str, Tensor]) -> None:
+        if any(name.startswith("vocabulary_") for name in batch):
+            raise InputError(
+                "These batches hold words, and this model reads pieces. Give `fit` the articles "
+                "and headlines, or use `model.preprocessor.dataset`."
+            )
+
+    def copy(self, **changes: Any) -> Self:
+        """An uncompiled model with these adapters, and other arguments."""
+        model = type(self)(**self._arguments() | changes)
+        for new, old in zip(model.saved_weights, self.saved_weights, strict=True):
+            if new.shape == old.shape:
+                new.assign(old)
+        return model
+
+    def for_corpus(
+        self, corpus: Corpus | Vocabulary, max_words: int | None = None, **changes: Any
+    ) -> Self:
+        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts."""
+        styles = styles_of(corpus, self.preprocessor.language.code, self.preprocessor.styles)
+        return self.copy(styles=styles, max_words=max_words or self.max_words, **changes)
+
+    def _arguments(self) -> dict[str, Any]:
+        names = ("backbone", "rank", "max_words", "ranker", *self.settings)
+        return {name: getattr(self, name) for name in names} | {"styles": self.preprocessor.styles}
+
+    def get_config(self) -> dict[str, Any]:
+        return self._arguments() | {
+            "format_version": FORMAT_VERSION,
+            "name": self.name,
+            "backbone": self.backbone.get_config(),
+            "styles": list(map(dataclasses.asdict, self.preprocessor.styles)),
+        }
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        check_format_version(config, FORMAT_VERSION, "This model")
+        arguments = {name: value for name, value in config.items() if name != "format_version"}
+        arguments["backbone"] = Backbone(**config["backbone"])
+        arguments["styles"] = [Style(**each) for each in config["styles"]]
+        return cls(**arguments)
+
+
+def styles_of(
+    corpus: Corpus | Vocabulary, language: str, known: Sequence[Style] = ()
+) -> list[Style]:
+    """The corpus's styles and the `known` ones, with the corpus's default first."""
+    vocabulary = corpus.vocabulary if isinstance(corpus, Corpus) else corpus
+    if vocabulary.language != language:
+        raise InputError(
+            f"The corpus was prepared with language={vocabulary.language}, and this model reads "
+            f"only language={language}."
+        )
+    styles = {style_key(style.name): style for style in (*known, *vocabulary.styles)}
+    return sorted(styles.values(), key=lambda style: style.name != vocabulary.default_style)

@@ -1,0 +1,188 @@
+"""A headline model on a BERT checkpoint. The larger Chinese model, `zh-large`, is one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from qhg.errors import InputError
+from qhg.files import PathLike
+from qhg.generation.configs import RankedSearches
+from qhg.models.transformer import attention, bert
+from qhg.models.transformer.adapted_model import AdaptedModel
+from qhg.models.transformer.adapters import CRITIC, WRITER, PlainLayer
+from qhg.models.transformer.backbone import Backbone
+from qhg.models.transformer.bert_preprocessor import BertPreprocessor
+from qhg.models.transformer.critic import VerdictHead
+from qhg.models.transformer.packing import Steps
+from qhg.models.transformer.pointer import Alignment, GatedPointer, SelectiveRead
+from qhg.ops.common import Tensor
+from qhg.text.styles import Style
+
+_PIECES_FILE = "vocab.txt"
+_QUESTION = Style("question", pairs=0, asks_question=True, mean_characters=22.0)
+_SMALLEST_PROBABILITY = 1e-12
+# BERT's position vectors are this much smaller than its states.
+_POSITION_SCALE = 25.0
+
+
+@keras.saving.register_keras_serializable("qhg")
+class BertHeadlineModel(AdaptedModel):
+    """Frozen BERT reads the article. The same layers, with adapters, then follow the headline.
+
+    `AdaptedModel` has the other arguments.
+
+    Args:
+        styles: the first is the default.
+        depth: how many of the checkpoint's layers are used, from the first; at most all.
+        output_pieces: those that can be written without being copied; by default, all.
+    """
+
+    preprocessor: BertPreprocessor
+    ranked_searches = RankedSearches(openings=1, beams=2.5, keep=2.5)
+    settings = ("language", "depth", "output_pieces")
+
+    def __init__(
+        self,
+        backbone: PathLike | Backbone,
+        styles: Sequence[Style] = (_QUESTION,),
+        *,
+        language: str = "zh",
+        depth: int = 8,
+        output_pieces: Sequence[str] | None = None,
+        rank: int = 32,
+        max_words: int = 176,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(backbone, rank, max_words, **kwargs)
+        source = self.backbone
+        source.require("bert")
+        with source.reading():
+            config = bert.BertConfig.from_json(source.config, source.name)
+        if max_words > config.max_position_embeddings or depth < 1:
+            most = config.max_position_embeddings
+            raise InputError(f"max_words must be at most {most}, and depth at least 1.")
+        self.language, self.depth = language, min(depth, config.num_hidden_layers)
+        self.output_pieces = None if output_pieces is None else tuple(output_pieces)
+        source.verify(_PIECES_FILE)
+        with source.reading():
+            pieces = source.file(_PIECES_FILE).read_text("utf-8").removesuffix("\n").split("\n")
+            self.preprocessor = BertPreprocessor(pieces, language, styles, max_words, output_pieces)
+        unused = bert.unused_weights(config, self.depth)
+        with source.weights(self.precision, unused, bert.usual_name) as weights:
+            self.bert = bert.Bert(config, weights, self.depth, rank, name="bert")
+
+        width, tokens = config.hidden_size, self.preprocessor.tokens
+        ids, asks = [token.id for token in tokens], list(map(self.preprocessor.asks, tokens))
+        self.style_embedding = StyleEmbedding(len(styles), width)
+        self.selective_reads = {role: SelectiveRead(width, role) for role in (WRITER, CRITIC)}
+        self.pointer = GatedPointer(width, config.vocab_size, ids, asks)
+        self.verdict_head = VerdictHead(width)
+        # Each piece's place among the outputs; -1 for one that can only be copied.
+        self._places = np.full(config.vocab_size, -1, np.int32)
+        self._places[ids] = range(len(ids))
+        self.train_only(WRITER)
+
+    def read(self, article: Tensor) -> dict[str, Any]:
+        start = ops.full_like(article[:, :1], self.preprocessor.start_id)
+        states, keys_values = self.bert.read(ops.concatenate([start, article], axis=1))
+        # The pointer needs to know how early a phrase stands, which the last states hardly keep.
+        places = self.bert.positions[: ops.shape(article)[1]] * _POSITION_SCALE
+        return {"article": article, "states": states[:, 1:] + places, "keys_values": keys_values}
+
+    def call(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        self.check_batch(batch)
+        memory, headline = self._writers_memory(batch), batch["headline"]
+        states, alignment = self._follow_whole(memory, self.steps_before(headline), WRITER)
+        written, copied = self._predict(memory, states, alignment)
+
+        copy_ids = batch["headline_copy_ids"][..., None]
+        sources = ops.where((copy_ids == batch["article_copy_ids"][:, None]), copied, 0.0)
+        places = ops.take(self._places, headline)[..., None]
+        unknown = self._places[self.preprocessor.unknown.id]
+        own = ops.take_along_axis(written, ops.where(places < 0, unknown, places), axis=-1)
+        own = ops.where((places < 0) & (copy_ids > 0), 0.0, own)
+        probabilities = own[..., 0] + ops.sum(sources, axis=-1)
+        return {
+            "log_likelihood": ops.log(ops.maximum(probabilities, _SMALLEST_PROBABILITY)),
+            "token_attention": sources
+            / ops.maximum(probabilities, _SMALLEST_PROBABILITY)[..., None],
+        }
+
+    def judge(self, memory: dict[str, Any], headline: Tensor) -> Tensor:
+        steps = self.steps_before(headline)
+        logits = self.verdict_head(self._follow_whole(memory, steps, CRITIC)[0], steps.same)
+        return ops.reshape(logits, (*ops.shape(headline), logits.shape[-1]))
+
+    def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Any], Any]:
+        memory, (articles, hypotheses) = self._writers_memory(batch), ops.shape(traits)[:2]
+        written = ops.zeros((articles, hypotheses, 0), "int32")
+        return memory, (written, attention.empty_cache(memory["keys_values"], hypotheses))
+
+    def decode_step(
+        self, memory: dict[str, Any], state: Any, token_ids: Tensor, copy_ids: Tensor
+    ) -> tuple[Tensor, Tensor, Any]:
+        articles, hypotheses = ops.shape(token_ids)
+        written = ops.concatenate([state[0], token_ids[..., None]], axis=-1)
+        earlier = ops.ones_like(written, "bool")[:, :, None]
+        alignment = Alignment.of(memory["article"], written, earlier)
+        vectors = self._embed(memory, token_ids, ops.shape(state[0])[-1], alignment, WRITER)
+        states, cache = self.bert.follow(
+            ops.reshape(vectors, (-1, 1, vectors.shape[-1])),
+            ops.reshape(earlier, (articles * hypotheses, 1, -1)),
+            memory["keys_values"],
+            _with_start(memory["article"]),
+            WRITER,
+            attention.reshaped(state[1], articles * hypotheses),
+        )
+        states = ops.reshape(states, ops.shape(vectors))
+        state = written, attention.reshaped(cache, articles, hypotheses)
+        return *self._predict(memory, states, alignment), state
+
+    def _writers_memory(self, batch: dict[str, Tensor]) -> dict[str, Any]:
+        memory = self.read(batch["article"])
+        return memory | {
+            "keys": self.pointer.keys(memory["states"]),
+            "copyable": batch["article_copy_ids"] > 0,
+            "style": self.style_embedding(batch["style"]),
+        }
+
+    def _embed(
+        self, memory: dict[str, Any], ids: Tensor, positions: Tensor, at: Alignment, role: str
+    ) -> Tensor:
+        vectors = self.bert.embed_headline(ids, positions)
+        vectors += self.selective_reads[role](memory["states"], at.runs, at.cursor)
+        return vectors + ops.cast(memory["style"], vectors.dtype) if role == WRITER else vectors
+
+    def _follow_whole(
+        self, memory: dict[str, Any], steps: Steps, role: str
+    ) -> tuple[Tensor, Alignment]:
+        """Each article has as many adjacent rows of `steps`."""
+        articles, (rows, length) = ops.shape(memory["article"])[0], ops.shape(steps.ids)
+        written = ops.reshape(steps.ids, (articles, -1, length))
+        earlier = ops.reshape(steps.earlier, (articles, -1, length, length))
+        alignment = Alignment.of(memory["article"], written, earlier)
+        ids, positions = (ops.reshape(each, (articles, -1)) for each in steps[:2])
+        vectors = self._embed(memory, ids, positions, alignment, role)
+        vectors = ops.reshape(vectors, (rows, length, vectors.shape[-1]))
+        visible = steps.same if role == CRITIC else steps.earlier
+        mask = _with_start(memory["article"])
+        return self.bert.follow(vectors, visible, memory["keys_values"], mask, role)[0], alignment
+
+    def _predict(self, memory: dict[str, Any], states: Tensor, at: Alignment) -> tuple[Tensor, ...]:
+        return self.pointer(states, self.bert.pieces, memory["keys"], at.cues, memory["copyable"])
+
+
+class StyleEmbedding(PlainLayer):
+    def __init__(self, styles: int, width: int) -> None:
+        super().__init__()
+        self.table = self.add_weight((styles, width), "zeros", name="table")
+
+    def call(self, styles: Tensor) -> Tensor:
+        return ops.take(self.table, styles, axis=0)[:, None]
+
+
+def _with_start(article: Tensor) -> Tensor:
+    return ops.pad(article, [(0, 0), (1, 0)], constant_values=1) != 0
