@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 
 import hypothesis
+import numpy as np
 import pytest
+import tiny_bert
 import tiny_t5
 
 import qhg
@@ -24,7 +26,7 @@ hypothesis.settings.load_profile("seeded")
 SAMPLE = Path(__file__).parent.parent / "experiments" / "sample"
 # What `runtime.collect_garbage_rarely` does, for a process that must not import qhg first.
 RARE_GARBAGE_COLLECTION = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
-SLOW_TO_MAKE = {"bundled", "command", "copy_model", "english", "model", "paper_model"}
+SLOW_TO_MAKE = {"bundled", "command", "copy_model", "english", "large", "model", "paper_model"}
 FIXTURES = {"bundled": "bundled", "en": "english", ENGLISH_FILE: "english"}
 # Longest first, so that the two test processes end together.
 SLOW_GROUPS = """models test_distribution test_notebooks test_systems test_comparison test_runs
@@ -115,18 +117,32 @@ def bundled():
     return qhg.load()
 
 
-@pytest.fixture(scope="session")
-def english(tmp_path_factory):
-    """Stands in for `en`: adapters on a tiny random T5, which know two pairs by heart."""
+def adapted(kind, tiny, folder, steps):
+    """On a tiny random backbone, a writer that knows two pairs by heart, and a random critic."""
     import keras
     import tensorflow as tf
 
     keras.utils.set_random_seed(0)
-    model = qhg.T5HeadlineModel(tiny_t5.write_backbone(tmp_path_factory.mktemp("t5")))
-    model.compile(keras.optimizers.Adam(0.005, global_clipnorm=1))
-    batch = model.preprocessor(list(tiny_t5.PAIRS), list(tiny_t5.PAIRS.values()))
-    model.fit(tf.data.Dataset.from_tensors(batch).repeat(200), verbose=0)
+    model = kind(tiny.write_backbone(folder), rank=8)
+    model.compile(keras.optimizers.Adam(0.01, global_clipnorm=1))
+    batch = model.preprocessor(list(tiny.PAIRS), list(tiny.PAIRS.values()))
+    model.fit(tf.data.Dataset.from_tensors(batch).repeat(steps), verbose=0)
+    random = np.random.default_rng(0)
+    for weight in (weight for layer in model.layers_of("critic") for weight in layer.weights):
+        weight.assign(random.normal(0, 0.1, weight.shape))
     return model
+
+
+@pytest.fixture(scope="session")
+def english(tmp_path_factory):
+    """Stands in for `en`."""
+    return adapted(qhg.T5HeadlineModel, tiny_t5, tmp_path_factory.mktemp("t5"), 200)
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory):
+    """Stands in for `zh-large`."""
+    return adapted(qhg.BertHeadlineModel, tiny_bert, tmp_path_factory.mktemp("bert"), 60)
 
 
 @pytest.fixture
