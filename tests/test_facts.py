@@ -209,3 +209,37 @@ def test_a_claim_before_a_denial_is_no_fact(opening, denial, between):
         assert "lost_denial" in kinds(article, stated)
     for sound in (f"{claim}是真的吗？", f"网传{claim}，真相是什么？"):
         assert not kinds(article, sound)
+
+
+@pytest.mark.parametrize(
+    ("name", "cuts"),
+    [
+        ("顾崇山", ["崇山", "顾崇"]),
+        ("泽连斯基", ["连斯基", "泽连", "泽连斯"]),
+        ("乌鲁木齐", ["鲁木齐", "乌鲁木", "木齐"]),
+        ("澄浦大桥", ["浦大桥"]),
+        ("OpenAI", ["Open", "penAI", "OpenA"]),
+        ("iPhone 17", ["iPhon 17", "Phone 17", "iPhone 1", "iPhone 7"]),
+        ("1250名乘客", ["250名乘客", "125名乘客", "150名乘客"]),
+    ],
+)
+def test_a_name_or_number_cut_between_any_characters(name, cuts):
+    article = f"{name}登上热搜。昨天，关于{name}的讨论很多。"
+    assert not kinds(article, f"{name}为何登上热搜？")
+    for cut in cuts:
+        assert kinds(article, f"{cut}为何登上热搜？"), cut
+        assert kinds(article, f"{cut}登上热搜，原因是什么？"), cut
+
+
+@pytest.mark.parametrize("glued", ["顾闻礼", "邵崇山", "星河银行"])
+def test_a_name_glued_from_two(glued):
+    article = "顾崇山出任星河科技董事长。邵闻礼离开远山银行。"
+    assert "name" in kinds(article, f"{glued}有何打算？")
+
+
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [("娜塔莉·维罗纳", "维罗纳"), ("香港科技大学", "港科大"), ("乌鲁木齐市", "乌鲁木齐")],
+)
+def test_a_name_may_be_shortened_in_the_usual_ways(name, short):
+    assert not kinds(f"{name}登上热搜。昨天，关于{name}的讨论很多。", f"{short}为何登上热搜？")

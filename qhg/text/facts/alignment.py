@@ -1,7 +1,9 @@
 """Finds where in the article each unit of a headline comes from."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import more_itertools
 
 from qhg.text.facts.passage import Passage
 from qhg.text.word_classes import WordClass
@@ -15,6 +17,13 @@ _CHARITY = 0.35
 # A path is its score, its last unit in the headline and in the article, and the path before that.
 _Path = tuple[float, int, int, "_Path | None"]
 _EMPTY: _Path = (0.0, -1, -1, None)
+
+
+def runs(sources: Mapping[int, int]) -> list[list[int]]:
+    """The headline's units, in the pieces that are copied whole."""
+    return list(
+        more_itertools.split_when(sources, lambda a, b: b != a + 1 or sources[b] != sources[a] + 1)
+    )
 
 
 class Aligner:

@@ -13,7 +13,7 @@ _AUXILIARIES = frozenset("将 将会 会 要 已 已经 即将 正在 拟 可能
 _CONTRASTS = "但 但是 却 然而 不过 对此 目前 随后 引发 让 令 实际上 事实上 记者 经".split()
 # jieba's dictionary lists these as something else.
 _VERBS = frozenset(
-    "同意 涨价 降价 裁员 上市 罢工 辞职 道歉 获批 获刑 融资 胜诉 败诉 退市 起火 盈利".split()
+    "同意 涨价 降价 裁员 上市 罢工 辞职 道歉 获批 获刑 融资 胜诉 败诉 退市 起火 盈利 暂停".split()
 )
 
 
@@ -79,6 +79,7 @@ _PLANNED = (
     "(?<![模虚草比])拟(?!定)|打算|考虑(?!到)|预计|(?<=[正还也并已])计划|"
     "酝酿|(?<![的该项一])计划(?=[于在将到明今下本年])"
 )
+_DRAFT = "草案|意见稿|[提议]案"
 _IF = (
     "如果|假如|倘若|如若|假设|(?<![的主])要是|一旦|除非|否则|不然|万一|只要|只有(?=[^。\n]{2,30}才)|"
     "(?<![宛仿般])若(?![干非隐])|"
@@ -118,8 +119,9 @@ _CUES = [
     _cue(Modality.POSSIBLE, Reach.CLAUSE, _FORECAST),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:面临|存在)(?={_CLAUSE}{{2,10}}风险)"),
     _cue(Modality.POSSIBLE, Reach.PREDICATE, "[或恐疑]", before_verb=True),
-    _cue(Modality.POSSIBLE, Reach.PREDICATE, f"(?:{_WHETHER})(?=[^。？\n]{{1,30}}[尚未不待无仍])"),
+    _cue(Modality.POSSIBLE, Reach.PREDICATE, _WHETHER),
     _cue(Modality.PLANNED, Reach.PREDICATE, _PLANNED),
+    _cue(Modality.PLANNED, Reach.SENTENCE, f"(?:{_DRAFT})[）)》]*还?(?:提出|规定|明确|要求)"),
     _cue(Modality.PLANNED, Reach.PREDICATE, "计划|准备|希望|有意|欲", before_verb=True),
     _cue(Modality.CONDITIONAL, Reach.AROUND, f"(?:{_IF})(?![你您想说问要]|我们|大家)"),
     _cue(Modality.CONDITIONAL, Reach.AROUND, "(?:的话|的前提下)(?=，)"),
@@ -136,7 +138,7 @@ _KEEPS = {
     Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|看样子|估计|"
     "预[计测警期]|风险|担[心忧]|警告|如果|面临|认为|考虑|准备|概率",
     Modality.PLANNED: "[拟将要会想欲或能传望曝]|有意|计划|打算|考虑|预[计测期]|准备|筹划|"
-    "酝酿|目标|概率",
+    f"酝酿|目标|概率|{_DRAFT}|征求意见|[建提]议|呼吁|提出|应",
     Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|条件|的话|情况下|前提",
 }
 

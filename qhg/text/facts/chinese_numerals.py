@@ -86,6 +86,9 @@ NUMERALS = Numerals(
     moves=re.compile("[从由]#"),
     rise=re.compile(_RISE),
     fall=re.compile(_FALL),
+    asks_change=re.compile(
+        "(涨[价幅]?|增[长幅]|上升|跌幅?|下[降滑]|降[价幅]|减少|缩水)(?=了?多少|的?原因|有多)"
+    ),
     by=re.compile(f"(?:{_CHANGE}){_ROUGHLY}#"),
     to=re.compile(f"(?:{_CHANGE}|升|缩)(?:[至到为破]|[^#]{{0,12}}(?:至|(?<!达)到)){_ROUGHLY}#"),
     over=re.compile(

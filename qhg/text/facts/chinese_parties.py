@@ -70,6 +70,8 @@ def _is_one_name(first: str, second: str) -> bool:
     if len(first + second) == 2 and word_class(second) in NAMES:  # A coined name: 钧|陶.
         tag = dictionary_tags().get(first, "x")  # A plain word is no part of it: 对|华, 传承人|佟.
         return not first.isascii() and tag != "n" and tag[0] not in "cdfkmpruv"
+    if len(first) == 1 and word_class(first) is word_class(second) is WordClass.PERSON:
+        return True  # 泽|连斯基
     if len(second) == 1:
         return second in "湾县市区镇村山河湖岛路厂" and word_class(first) in NAMES
     return first in _SURNAMES and len(first + second) == 3 and word_class(second) in NAMES
@@ -128,4 +130,11 @@ PARTIES = Parties(
     ),
     towards=frozenset("对 向 给 替".split()),
     passive=frozenset("被 遭 遭到".split()),
+    speech=frozenset("表示 称 声称 说 回应 宣布 透露 强调 指出 认为 呼吁".split()),
+    member=re.compile(
+        "[^在向对与和，]{0,12}?(负责人|总[监裁]|经理|员工|高管|主管|董事|[行院校]长|委员(?!会)|教授|学生|"
+        "[父母]亲|[妻儿]子|女儿|丈夫|分[公行店院校部]|子公司|支行|[院校厂]区)"
+    ),
+    he=re.compile("(?<![其吉])他(?![们人])"),
+    she=re.compile("她"),
 )

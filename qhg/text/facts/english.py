@@ -192,6 +192,10 @@ _PARTIES = Parties(
     summaries=frozenset(),
     towards=frozenset(),
     passive=frozenset({"by"}),
+    speech=frozenset(),
+    member=re.compile("(?!)"),
+    he=_any("he|him|his"),
+    she=_any("she|her"),
 )
 
 GRAMMAR = Grammar(

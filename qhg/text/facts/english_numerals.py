@@ -83,6 +83,7 @@ NUMERALS = Numerals(
     moves=re.compile(r"(?<!rang. )(?<!ranging )(?<!ranges )(?<!ranged )\bfrom #"),
     rise=re.compile(rf"{_RISE}|\b(?:more|extra|higher|additional|another)\b(?! than)"),
     fall=re.compile(rf"{_FALL}|\b(?:fewer|less|off|minus)\b(?! than)"),
+    asks_change=re.compile(r"\b(?:why|how much) did [^,?]+ (rise|grow|fall|drop)\?"),
     by=re.compile(rf"(?:(?:{_RISE}|{_FALL})(?: of|(?: \S+){{0,3}} by)|{_MOVE}) {_ROUGHLY}#"),
     to=re.compile(rf"(?:{_RISE}|{_FALL})(?: \S+){{0,4}} (?<!up )to {_ROUGHLY}#"),
     over=re.compile(

@@ -54,6 +54,7 @@ class Numerals:
         idioms: numbers that a headline may use freely.
         date: has groups whose names start with `year`, `month` and `day`.
         rise, fall: words of change.
+        asks_change: finds a question that takes a rise or a fall, group 1, for granted.
         by, to: end the text before an amount of change, and before the level that it reaches.
         moves: tells "from 3 to 5", which is no range.
         over, under, about, ceiling: bounds, matched around a quantity that is replaced by "#".
@@ -67,6 +68,7 @@ class Numerals:
     moves: Pattern[str]
     rise: Pattern[str]
     fall: Pattern[str]
+    asks_change: Pattern[str]
     by: Pattern[str]
     to: Pattern[str]
     over: Pattern[str]
@@ -97,6 +99,9 @@ class Parties:
         summaries: nouns that only sum up their description, and so may be dropped.
         towards: words that bring in the one to whom a deed is done.
         passive: words that bring in the doer of a passive verb.
+        speech: verbs of speech.
+        member: matches, after a name, a person or a branch that belongs to it, as group 1.
+        he, she: find those pronouns.
     """
 
     name: Pattern[str]
@@ -118,6 +123,10 @@ class Parties:
     summaries: frozenset[str]
     towards: frozenset[str]
     passive: frozenset[str]
+    speech: frozenset[str]
+    member: Pattern[str]
+    he: Pattern[str]
+    she: Pattern[str]
 
 
 @dataclasses.dataclass(frozen=True)

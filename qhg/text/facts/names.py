@@ -9,6 +9,7 @@ from qhg.text.facts.grammar import Parties
 from qhg.text.facts.headline import Headline
 from qhg.text.facts.passage import Passage, Word, span
 
+_LATIN = re.compile("[a-z]+")
 _TITLE = re.compile("(?<=《)[^《》：:·—（(]+")
 
 
@@ -23,8 +24,7 @@ class NameCheck:
         pairs = list(self._organisations(article))
         self._organisation_of = {pair[0].text: article.spell(span(pair)) for pair in pairs}
         self._endings = {ending.text for _, ending in pairs} - parties.generic
-        people = [word.text for word in article.words if parties.is_person(word.text)]
-        self._whole_of = {name[:-1]: name for name in people}
+        self._latin = set(_LATIN.findall(f"{article.text}\n{given}"))
         self._titles = set(_TITLE.findall(article.text))
 
     def faults(self, headline: Headline) -> Iterator[Fault]:
@@ -45,16 +45,9 @@ class NameCheck:
 
     def _cut(self, headline: Headline) -> Iterator[str]:
         count = self._text.count
-        for word in headline.words:
-            whole = self._whole_of.get(word.text)
-            # A name seen only once may have been cut from the text with its next character.
-            if (
-                whole
-                and len(word.text) > 1
-                and count(word.text) == count(whole) > 1
-                and whole not in headline.text
-            ):
-                yield f"Cuts the name “{whole}”."
+        for word in _LATIN.findall(headline.text):
+            if self._parties.is_name(word) and word not in self._latin and count(word):
+                yield f"Has “{word}”, which is only part of a word in the article."
         for title in set(_TITLE.findall(headline.text)) - self._titles:
             for whole in self._titles:
                 if title in whole and count(_squeeze(title)) == count(_squeeze(whole)):

@@ -9,6 +9,7 @@ from qhg.text.facts.fault import Fault, FaultKind
 from qhg.text.facts.grammar import Grammar
 from qhg.text.facts.headline import Headline
 from qhg.text.facts.passage import FARTHEST, Passage, Word, span
+from qhg.text.facts.splices import SpliceCheck
 from qhg.text.facts.subjects import Subjects
 from qhg.text.word_classes import WordClass
 
@@ -30,11 +31,17 @@ class PartyCheck:
     def __init__(self, article: Passage, grammar: Grammar) -> None:
         self._article, self._grammar, self._parties = article, grammar, grammar.parties
         self._subjects = Subjects(article, grammar)
+        self._splices = SpliceCheck(article, grammar, self._subjects)
         self._places: dict[str, list[int]] = collections.defaultdict(list)
         for word in article.words:
             self._places[word.text].append(word.units.start)
 
     def faults(self, headline: Headline, sources: Mapping[int, int]) -> Iterator[Fault]:
+        yield from self._splices.faults(headline, sources)
+        he, she, text = self._parties.he.search, self._parties.she.search, self._article.text
+        for used, other in (he, she), (she, he):
+            if (pronoun := used(headline.text)) and other(text) and not used(text):
+                yield Fault(FaultKind.WRONG_PARTY, f"The article calls nobody “{pronoun[0]}”.")
         for clause in headline.clauses:
             for deed in self._deeds(headline, clause, sources):
                 if self._swaps(headline, deed, sources):

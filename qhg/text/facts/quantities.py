@@ -70,6 +70,7 @@ class QuantityCheck:
         self._given = {each.values for each in find_quantities(given, numerals)}
 
     def faults(self, headline: Passage, sources: Mapping[int, int]) -> Iterator[Fault]:
+        yield from self._reversed(headline.text)
         text = self._numerals.idioms.sub(lambda idiom: " " * len(idiom[0]), headline.text)
         for said in find_quantities(text, self._numerals):
             if said.values in self._given:
@@ -85,6 +86,18 @@ class QuantityCheck:
                     FaultKind.QUANTITY,
                     f"“{said.text}” stands where the article has “{other.text}”.",
                 )
+
+    def _reversed(self, headline: str) -> Iterator[Fault]:
+        """Asks about a rise where the article, or the headline's own event, has only a fall."""
+        rise, fall = self._numerals.rise.search, self._numerals.fall.search
+        for asked in self._numerals.asks_change.finditer(headline):
+            same, opposite = (rise, fall) if rise(asked[1]) else (fall, rise)
+            stated = [self._article.text]
+            event, _, question = headline[: asked.start()].rpartition("，")
+            if not question:  # It names nothing else that may have changed.
+                stated.append(event)
+            if any(opposite(text) and not same(text) for text in stated):
+                yield Fault(FaultKind.QUANTITY, f"“{asked[1]}” is a change the other way.")
 
     def _displaced(
         self, said: Quantity, matches: list[Quantity], headline: Passage, sources: Mapping[int, int]
