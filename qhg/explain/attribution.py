@@ -73,16 +73,18 @@ class Attribution:
         if preprocessor.is_cut(article):
             last = max(places.values())
             sentences = [*sentences[: last.sentence], sentences[last.sentence][: last.word + 1]]
-        # A word is shown as its first token was written.
-        firsts = {
-            at.word: step for step, at in reversed(_places(written, [candidate.words]).items())
-        }
-        steps = [firsts.get(at, 0) for at in range(len(candidate.words))]
+        sides = ["generic"] * len(written)
+        if "branch_log_likelihoods" in outputs:
+            sides = [SIDES[each] for each in outputs["branch_log_likelihoods"].argmax(axis=-1)]
+        # A word is shown as its first token was written, or as the one that asks: 何 in 为何.
+        in_word = _places(written, [candidate.words])
+        order = sorted(in_word, key=lambda step: (sides[step] != "question", step), reverse=True)
+        shown = {in_word[step].word: step for step in order}
+        steps = [shown.get(at, 0) for at in range(len(candidate.words))]
 
         def origin(step: int, word: str) -> WordOrigin:
-            side, source, gate = "generic", None, {"generic": 1.0}
+            side, source, gate = sides[step], None, {"generic": 1.0}
             if "gate_log_probabilities" in outputs:
-                side = SIDES[np.argmax(outputs["branch_log_likelihoods"][step])]
                 shares = np.exp(outputs["gate_log_probabilities"][step]).tolist()
                 gate = dict(zip(SIDES, shares, strict=False))
             if side == "copy":
@@ -98,6 +100,8 @@ class Attribution:
         else:
             in_sentence = np.eye(len(sentences))[[at.sentence for at in places.values()]]
             attention = outputs["token_attention"][steps][:, list(places)] @ in_sentence
+            # A step that attends to no word favours no sentence.
+            attention[attention.sum(axis=1) == 0] = 1
             attention /= attention.sum(axis=1, keepdims=True)
             importance = attention.mean(axis=0)
         return cls(

@@ -31,7 +31,8 @@ class Controls:
         beam_size: hypotheses kept in each search; 1 is greedy.
         length_penalty: a hypothesis scores its log probability / length ** length_penalty.
         rerank: runs several searches and orders their results by a learnt ranker. False gives one
-            plain search's n-best. By default, on for a Chinese copying model.
+            plain search's n-best. By default, on for a Chinese copying model, and for the
+            questions of a model that has a critic.
         min_characters: its least length.
         temperature: above 0, words are drawn at random, from probabilities raised to the power
             1 / temperature. There is then no beam.

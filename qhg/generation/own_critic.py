@@ -1,10 +1,11 @@
-"""Searches and ranks in one graph, for a model whose own critic shares its reading of an article."""
+"""Searches and ranks in one graph, for a model whose critic shares its reading of an article."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
 
+from qhg.errors import InputError
 from qhg.generation.beam_search import NO_TOKEN, Hypotheses
 from qhg.generation.constraints import look_up
 from qhg.generation.critic import VERDICTS
@@ -31,8 +32,11 @@ def search_and_rank(
     ids = tf.where(real, look_up(vocabulary.ids, tf.maximum(found.tokens, 0)), 0)
     features = measure(model.judge(memory, ids)[:, :, 0], found.log_probabilities, real)
     settings: Mapping[str, Any] = model.ranker or {}
-    weighted = [weight * features[name] for name, weight in settings["weights"].items()]
-    log_odds = settings["bias"] + tf.add_n(weighted)
+    weights = settings.get("weights", {})
+    if not weights or not features.keys() >= weights.keys():
+        raise InputError(f"The ranker needs `weights` for some of: {', '.join(features)}.")
+    weighted = [weight * features[name] for name, weight in weights.items()]
+    log_odds = settings.get("bias", 0.0) + tf.add_n(weighted)
     return found, Ranked(log_odds, tf.sigmoid(log_odds), features)
 
 

@@ -39,7 +39,10 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
     """
     Controls(beam_size=beam_size)
     if hasattr(model, "backbone"):
-        raise InputError("A SavedModel cannot hold a backbone's tokenizer. Use `qhg serve`.")
+        raise InputError(
+            "A model on a backbone cannot be exported, since a SavedModel cannot hold its "
+            "tokenizer. Use `qhg serve`."
+        )
     style, target = model.preprocessor.style(style).name, Path(directory).absolute()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{directory} exists. Export to a new folder.")

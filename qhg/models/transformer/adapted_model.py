@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import keras
+import numpy as np
 from keras import ops
 
 from qhg.data.corpus import Corpus
@@ -18,6 +19,7 @@ from qhg.models.transformer.backbone import Backbone
 from qhg.models.transformer.packing import Steps
 from qhg.ops import keras_internals
 from qhg.ops.common import Tensor
+from qhg.text.languages import find_language
 from qhg.text.styles import Style, style_key
 from qhg.text.vocabulary import Vocabulary
 
@@ -116,11 +118,18 @@ class AdaptedModel(HeadlineModel):
 
     def copy(self, **changes: Any) -> Self:
         """An uncompiled model with these adapters, and other arguments."""
+        changes.setdefault("dtype", self.policy)
         model = type(self)(**self._arguments() | changes)
-        for new, old in zip(model.saved_weights, self.saved_weights, strict=True):
-            if new.shape == old.shape:
-                new.assign(old)
+        values = [self._carried_over(weight, model) for weight in self.saved_weights]
+        if [each.shape for each in values] != [weight.shape for weight in model.saved_weights]:
+            raise InputError("A copy keeps its adapters, so it needs the same rank and layers.")
+        for weight, own in zip(model.saved_weights, values, strict=True):
+            weight.assign(own)
         return model
+
+    def _carried_over(self, weight: keras.Variable, copy: Self) -> np.ndarray:
+        """What `copy` takes from one of this model's weights."""
+        return weight.numpy()
 
     def for_corpus(
         self, corpus: Corpus | Vocabulary, max_words: int | None = None, **changes: Any
@@ -157,8 +166,8 @@ def styles_of(
     vocabulary = corpus.vocabulary if isinstance(corpus, Corpus) else corpus
     if vocabulary.language != language:
         raise InputError(
-            f"The corpus was prepared with language={vocabulary.language}, and this model reads "
-            f"only language={language}."
+            f"The corpus is in {vocabulary.text.name}, but the model is for "
+            f"{find_language(language).name}."
         )
     styles = {style_key(style.name): style for style in (*known, *vocabulary.styles)}
     return sorted(styles.values(), key=lambda style: style.name != vocabulary.default_style)

@@ -76,7 +76,8 @@ class AdaptedDense(PretrainedLayer):
         self.bias = None if bias is None else self.frozen("bias", bias)
         scale = float(np.sqrt(np.mean(np.square(kernel, dtype=np.float32)))) / _USUAL_WEIGHT
         roles = (WRITER, CRITIC) if rank else ()
-        self.adapters = {role: Adapter(*kernel.shape, rank, scale, role) for role in roles}
+        inputs, outputs = kernel.shape
+        self.adapters = {role: Adapter(inputs, outputs, rank, scale, role) for role in roles}
 
     def call(self, inputs: Tensor, role: str | None = None) -> Tensor:
         outputs = ops.matmul(inputs, self.kernel)

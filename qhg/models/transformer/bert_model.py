@@ -1,17 +1,19 @@
 """A headline model on a BERT checkpoint. The larger Chinese model, `zh-large`, is one."""
 
+import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
 from keras import ops
 
+from qhg.data.corpus import Corpus
 from qhg.errors import InputError
 from qhg.files import PathLike
 from qhg.generation.configs import RankedSearches
 from qhg.models.transformer import attention, bert
-from qhg.models.transformer.adapted_model import AdaptedModel
+from qhg.models.transformer.adapted_model import AdaptedModel, styles_of
 from qhg.models.transformer.adapters import CRITIC, WRITER, PlainLayer
 from qhg.models.transformer.backbone import Backbone
 from qhg.models.transformer.bert_preprocessor import BertPreprocessor
@@ -20,10 +22,12 @@ from qhg.models.transformer.packing import Steps
 from qhg.models.transformer.pointer import Alignment, GatedPointer, SelectiveRead
 from qhg.ops.common import Tensor
 from qhg.text.styles import Style
+from qhg.text.vocabulary import Vocabulary
 
 _PIECES_FILE = "vocab.txt"
 _QUESTION = Style("question", pairs=0, asks_question=True, mean_characters=22.0)
 _SMALLEST_PROBABILITY = 1e-12
+_SMALLEST_SHARE = 1e-30
 # BERT's position vectors are this much smaller than its states.
 _POSITION_SCALE = 25.0
 
@@ -70,6 +74,8 @@ class BertHeadlineModel(AdaptedModel):
         with source.reading():
             pieces = source.file(_PIECES_FILE).read_text("utf-8").removesuffix("\n").split("\n")
             self.preprocessor = BertPreprocessor(pieces, language, styles, max_words, output_pieces)
+        if lacked := set(output_pieces or ()).difference(pieces):
+            raise InputError(f"The backbone {source.name} has no piece {min(lacked)!r}.")
         unused = bert.unused_weights(config, self.depth)
         with source.weights(self.precision, unused, bert.usual_name) as weights:
             self.bert = bert.Bert(config, weights, self.depth, rank, name="bert")
@@ -83,7 +89,40 @@ class BertHeadlineModel(AdaptedModel):
         # Each piece's place among the outputs; -1 for one that can only be copied.
         self._places = np.full(config.vocab_size, -1, np.int32)
         self._places[ids] = range(len(ids))
+        self._asks = np.array(asks)
         self.train_only(WRITER)
+
+    def for_corpus(
+        self, corpus: Corpus | Vocabulary, max_words: int | None = None, **changes: Any
+    ) -> Self:
+        """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts.
+
+        It can also write the pieces that the corpus's headlines need and cannot copy.
+        """
+        if self.output_pieces is not None:
+            needed = self._pieces_to_write(corpus, max_words or self.max_words)
+            changes = {"output_pieces": [*dict.fromkeys([*self.output_pieces, *needed])]} | changes
+        return super().for_corpus(corpus, max_words, **changes)
+
+    def _pieces_to_write(self, corpus: Corpus | Vocabulary, max_words: int) -> list[str]:
+        pieces, ids = self.preprocessor.pieces, set[int]()
+        styles = styles_of(corpus, self.language)  # Refuses another language before the long part.
+        reader = BertPreprocessor(pieces, self.language, styles, max_words, ())
+        if isinstance(corpus, Corpus):
+            for example in map(reader.encode_pair, corpus.pairs("train")):
+                ids.update(example["headline"][example["headline_copy_ids"] == 0].tolist())
+        else:
+            for word in itertools.compress(corpus.words, corpus.novel_counts):
+                for spelling in {word, corpus.usual_spellings.get(word, word)}:
+                    ids.update(token.id for token in reader.tokenize(spelling))
+        return [pieces[each] for each in sorted(ids)]
+
+    def _carried_over(self, weight: keras.Variable, copy: Self) -> np.ndarray:
+        """A style keeps its vector by name, and a new one starts as this model's default."""
+        if weight is not self.style_embedding.table:
+            return weight.numpy()
+        known, names = self.preprocessor, copy.preprocessor.style_names
+        return weight.numpy()[[known.style_id(known.find_style(name)) for name in names]]
 
     def read(self, article: Tensor) -> dict[str, Any]:
         start = ops.full_like(article[:, :1], self.preprocessor.start_id)
@@ -105,10 +144,28 @@ class BertHeadlineModel(AdaptedModel):
         own = ops.take_along_axis(written, ops.where(places < 0, unknown, places), axis=-1)
         own = ops.where((places < 0) & (copy_ids > 0), 0.0, own)
         probabilities = own[..., 0] + ops.sum(sources, axis=-1)
+        likelihoods = ops.log(ops.maximum(probabilities, _SMALLEST_PROBABILITY))
+        shown = self._for_explain(batch, written, copied, own[..., 0], ops.sum(sources, axis=-1))
+        return {"log_likelihood": likelihoods, **shown}
+
+    def _for_explain(
+        self, batch: dict[str, Tensor], written: Tensor, copied: Tensor, own: Tensor, copy: Tensor
+    ) -> dict[str, Tensor]:
+        """As a word model names them. `own` and `copy` are the two shares of each target."""
+        places = ops.take(self._places, batch["headline"])
+        asks = ops.take(self._asks, ops.maximum(places, 0))
+        sides = ops.where(self._asks, written, 0.0), ops.where(self._asks, 0.0, written), copied
+        gate = ops.stack([ops.sum(side, axis=-1) for side in sides], axis=-1)
+        branches = ops.stack([ops.where(asks, own, 0.0), ops.where(asks, 0.0, own), copy], axis=-1)
+        gate, branches = (ops.maximum(each, _SMALLEST_SHARE) for each in (gate, branches))
+        pointed = copied / gate[..., 2:]
+        unwritten = (places < 0) | (batch["headline"] == self.preprocessor.unknown.id)
         return {
-            "log_likelihood": ops.log(ops.maximum(probabilities, _SMALLEST_PROBABILITY)),
-            "token_attention": sources
-            / ops.maximum(probabilities, _SMALLEST_PROBABILITY)[..., None],
+            "gate_log_probabilities": ops.log(gate),
+            "branch_log_likelihoods": ops.log(branches),
+            "is_unknown": unwritten & (batch["headline_copy_ids"] == 0),
+            "copy_attention": pointed,
+            "token_attention": pointed,
         }
 
     def judge(self, memory: dict[str, Any], headline: Tensor) -> Tensor:
@@ -118,6 +175,8 @@ class BertHeadlineModel(AdaptedModel):
 
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Any], Any]:
         memory, (articles, hypotheses) = self._writers_memory(batch), ops.shape(traits)[:2]
+        places = ops.take(self._places, batch["article"])
+        memory["respelled"] = ops.where(batch["article_respelled"], places, -1)
         written = ops.zeros((articles, hypotheses, 0), "int32")
         return memory, (written, attention.empty_cache(memory["keys_values"], hypotheses))
 
@@ -139,7 +198,11 @@ class BertHeadlineModel(AdaptedModel):
         )
         states = ops.reshape(states, ops.shape(vectors))
         state = written, attention.reshaped(cache, articles, hypotheses)
-        return *self._predict(memory, states, alignment), state
+        own, copied = self._predict(memory, states, alignment)
+        # Training counts writing a piece towards every token with its id, so the search must too.
+        places = memory["respelled"][:, None]
+        lent = ops.take_along_axis(own, ops.maximum(places, 0), axis=-1)
+        return own, copied + ops.where(places < 0, 0.0, lent), state
 
     def _writers_memory(self, batch: dict[str, Tensor]) -> dict[str, Any]:
         memory = self.read(batch["article"])

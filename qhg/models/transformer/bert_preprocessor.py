@@ -3,8 +3,10 @@
 import functools
 from collections.abc import Sequence
 
+import numpy as np
 import tokenizers
 
+from qhg.data.encoding import Example
 from qhg.data.preprocessors.subwords import SubwordPreprocessor
 from qhg.text.article import Article
 from qhg.text.question_words import is_question_word
@@ -40,6 +42,8 @@ class BertPreprocessor(SubwordPreprocessor):
         )
         self._lowers = not any(piece.isalpha() and piece.istitle() for piece in pieces)
         self._tokenizer = tokenizers.BertWordPieceTokenizer(self._ids, lowercase=self._lowers)
+        # A lower-case backbone's English needs its capitals put back.
+        self.is_cased = not (self._lowers and self.language.lower("A") == "a")
         listed = pieces if output_pieces is None else output_pieces
         asking = (self.language.question_mark, *_ASKING_CHARACTERS)
         always = (_END, _UNKNOWN, *(piece for piece in asking if piece in self._ids))
@@ -49,6 +53,19 @@ class BertPreprocessor(SubwordPreprocessor):
     @functools.cached_property
     def tokens(self) -> list[Token]:
         return list(map(self.token, self.output_pieces))
+
+    def _encode(self, article: Article, others: dict[str, list[Token]]) -> Example:
+        """`article_respelled` marks the first of each token that is not itself an output piece.
+
+        An output piece may still have its id, as "a" has that of "A", and [UNK] a rare character's.
+        """
+        example, tokens = super()._encode(article, others), self.article_tokens(article)
+        is_first = example["article_copy_ids"] == np.arange(1, len(tokens) + 1)
+        return example | {"article_respelled": is_first & [t not in self._outputs for t in tokens]}
+
+    @functools.cached_property
+    def _outputs(self) -> frozenset[Token]:
+        return frozenset(self.tokens)
 
     def asks(self, token: Token) -> bool:
         """Whether the gate's question branch writes it."""
