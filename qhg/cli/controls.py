@@ -20,8 +20,9 @@ _STYLE_HELP = (
     "each record's `kind`, or else the model's default style (question, for the bundled model)."
 )
 _RERANK_HELP = (
-    "Run several searches and rank their results with the model's ranker. On by default for a "
-    "Chinese copying model; --norerank runs a single beam search."
+    "Search widely and order the results with the model's ranker. On by default for a Chinese "
+    "copying model, and for the questions of `zh-large` and `en`; --norerank runs a single beam "
+    "search."
 )
 _CONTROL_FLAGS = {
     "prefix": (str, "Text that the headline must start with, such as 为什么."),
@@ -38,8 +39,8 @@ _CONTROL_FLAGS = {
 }
 
 
-def add_generation_flags(flags: FlagValues, by_language: bool = True) -> None:
-    options.add_model_flag(flags, by_language)
+def add_generation_flags(flags: FlagValues) -> None:
+    options.add_model_flag(flags, by_language=True)
     add(flags, "input", list, [STANDARD_INPUT], "Input file or folder, or - for standard input.")
     add(flags, "style", str, None, _STYLE_HELP)
     for name, (kind, help) in _CONTROL_FLAGS.items():

@@ -16,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 
 def define(flags: FlagValues) -> None:
-    add_generation_flags(flags, by_language=False)  # The English model has nothing to show.
+    add_generation_flags(flags)
     add(flags, "output", str, "explanation.html", "Output file: an .html page or a .png image.")
     add(flags, "record", int, 1, "Number of the input record to explain, counting from 1.")
 
@@ -31,6 +31,6 @@ def run(flags: FlagValues) -> None:
         (request,) = requests
         requests.answer([request], count=1, batch_size=1)
         assert request.article  # A lone bad row is an error, not a row to skip.
-        requests.models.default.explanation_of(request.article, request.candidates[0]).save(scratch)
+        request.model.explanation_of(request.article, request.candidates[0]).save(scratch)
     print(request.candidates[0].text)
     _log.info("Wrote %s for %s.", flags.output, request.row.where)

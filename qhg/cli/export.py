@@ -1,6 +1,7 @@
 """Exports a SavedModel that includes the vocabulary and beam search, to serve without qhg.
 
-Its input is space-separated words. Its output matches `qhg generate --norerank`.
+Its input is space-separated words, and it searches and ranks as `qhg generate` does. A model on a
+backbone, such as `zh-large` or `en`, cannot be exported; use `qhg serve`.
 """
 
 from absl.flags import FlagValues

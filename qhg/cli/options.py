@@ -51,9 +51,13 @@ def add_reading_flags(flags: FlagValues, *columns: str) -> None:
 
 
 def add_model_flag(flags: FlagValues, by_language: bool = False) -> None:
-    meaning = "Model to load: `bundled` (Chinese), `en`, a training folder or a .keras file."
+    meaning = "Model to load: `bundled`, a training folder or a .keras file."
     if by_language:
-        meaning += " By default each article's language decides. `en` downloads 1 GB on first use."
+        meaning = (
+            "Model to load: `bundled` or `zh-large` (Chinese), `en`, a training folder or a .keras "
+            "file. By default, `bundled` or `en` by each article's language. On first use, "
+            "`zh-large` downloads 0.4 GB and `en` 1 GB."
+        )
     add(flags, "model_dir", str, None if by_language else "bundled", meaning)
 
 

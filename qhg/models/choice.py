@@ -12,7 +12,10 @@ from qhg.text.languages import ENGLISH, guess_language
 if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
 
-ENGLISH_FILE = str(resources.files("qhg.pretrained") / "en.keras")
+# The adapters in the package, by the names that `qhg.load` takes.
+ADAPTER_FILES = {
+    name: str(resources.files("qhg.pretrained") / f"{name}.keras") for name in ("zh-large", "en")
+}
 
 # A failed download is not tried again for each article, and a service still recovers from it.
 _SECONDS_BETWEEN_TRIES = 300
@@ -38,7 +41,7 @@ class ModelChoice:
         """What cannot be an article goes to the default model, which says why."""
         is_open = not self._name and isinstance(text, str) and len(text) <= MAX_ARTICLE_CHARACTERS
         is_english = is_open and guess_language(text) is ENGLISH
-        return self._model(ENGLISH_FILE) if is_english else self.default
+        return self._model(ADAPTER_FILES["en"]) if is_english else self.default
 
     def _model(self, name: str) -> "HeadlineModel":
         next_try, reason = self._failures.get(name, (0.0, ""))

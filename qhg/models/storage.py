@@ -14,12 +14,11 @@ import qhg
 from qhg.errors import InputError
 from qhg.files import PathLike, atomic_path
 from qhg.models.base import HeadlineModel
-from qhg.models.choice import ENGLISH_FILE
+from qhg.models.choice import ADAPTER_FILES
 from qhg.models.word_model import WordModel
 
 BUNDLED = "bundled"
 BUNDLED_FILE = "zh.keras"
-ENGLISH = "en"
 MODEL_FILE = "model.keras"
 
 _WEIGHTS_MEMBER = "model.weights.h5"
@@ -34,14 +33,15 @@ def model_class(name: str) -> type[WordModel]:
 def load(path: PathLike | None = None) -> Any:
     """Returns the model in a `qhg train` folder or a `.keras` file; by default, the bundled one.
 
-    "en" names the English model, which downloads its backbone on first use.
+    "zh-large" and "en" name the larger Chinese model and the English one. Each downloads its
+    backbone on first use.
     """
     if path is None or path == BUNDLED:
         with resources.as_file(resources.files("qhg.pretrained") / BUNDLED_FILE) as bundled:
             return load(bundled)
     file = Path(path, MODEL_FILE) if os.path.isdir(path) else Path(path)
-    if path == ENGLISH and not file.is_file():
-        return load(ENGLISH_FILE)
+    if path in ADAPTER_FILES and not file.is_file():
+        return load(ADAPTER_FILES[str(path)])
     if not file.is_file():
         raise InputError(f"There is no trained model at {path}. Run `qhg train` first.")
     try:

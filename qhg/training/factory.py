@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import keras
 
+import qhg
 from qhg.data.corpus import Corpus
 from qhg.errors import InputError
 from qhg.models.base import HeadlineModel
@@ -23,24 +24,33 @@ _log = logging.getLogger(__name__)
 
 
 def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
-    if settings.backbone:
-        # A machine that trains only word models may lack the hub's libraries.
-        from qhg.models.transformer.t5_model import T5HeadlineModel, styles_of
-
-        window: dict[str, Any] = {"max_words": settings.max_words} if settings.max_words else {}
-        return T5HeadlineModel(settings.backbone, styles_of(corpus), **window)
     precision = settings.mixed_precision
     policy: dict[str, Any] = {"dtype": f"mixed_{precision}"} if precision else {}
+    if settings.backbone:
+        window: dict[str, Any] = {"max_words": settings.max_words} if settings.max_words else {}
+        return _on_backbone(settings.backbone, corpus, **window, **policy)
     if not settings.init_from:
         kind = model_class(ARCHITECTURES[settings.model][0])
         return kind(corpus.vocabulary, **settings.model_arguments(), **policy)
     start = load(settings.init_from)
     if hasattr(start, "backbone"):
         settings.check_for_adapters()
-        return start.for_corpus(corpus, settings.max_words)
+        return start.for_corpus(corpus, settings.max_words, **policy)
     if not isinstance(start, DASeq2Seq):
         raise InputError(f"{settings.init_from} is a baseline, which cannot be fine-tuned.")
     return start.for_corpus(corpus, **settings.adjustable(), **policy)
+
+
+def _on_backbone(name: str, corpus: Corpus, **arguments: Any) -> HeadlineModel:
+    # A machine that trains only word models may lack the hub's libraries.
+    from qhg.models.transformer.adapted_model import styles_of
+    from qhg.models.transformer.backbone import Backbone
+
+    backbone, language = Backbone(name), corpus.vocabulary.language
+    if backbone.require("bert", "t5") == "t5":
+        return qhg.T5HeadlineModel(backbone, styles_of(corpus, "en"), **arguments)
+    styles = styles_of(corpus, language)
+    return qhg.BertHeadlineModel(backbone, styles, language=language, **arguments)
 
 
 def compile_model(model: HeadlineModel, settings: TrainingSettings, steps: int) -> None:

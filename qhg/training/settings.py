@@ -85,8 +85,10 @@ class TrainingSettings:
 
     model: str = _setting(f"One of {', '.join(MODELS)}. daseq2seq is the paper's.", MODELS[0])
     preset: str = _setting(f"Model size and training defaults: {', '.join(PRESETS)}.", "small")
-    init_from: str | None = _setting("Model to fine-tune: `bundled`, `en`, a folder or a file.")
-    backbone: str | None = _setting("T5 checkpoint to adapt: a Hugging Face name or a folder.")
+    init_from: str | None = _setting(
+        "Model to fine-tune: `bundled`, `zh-large`, `en`, a folder or a file."
+    )
+    backbone: str | None = _setting("BERT or T5 checkpoint: a Hugging Face name or a folder.")
     epochs: int | None = _setting("Number of training epochs.")
     patience: int | None = _setting("Stop after this many epochs without a lower dev perplexity.")
     rouge_pairs: int = _setting("Number of dev pairs scored with ROUGE each epoch; 0 is off.", 200)
@@ -103,7 +105,7 @@ class TrainingSettings:
     embedding_dim: int | None = _model_setting("Dimension of the word embeddings.")
     hidden_dim: int | None = _model_setting("Units per encoder GRU. The decoder has twice as many.")
     output_size: int | None = _model_setting("Size of the output vocabulary; 0 uses all words.")
-    max_words: int | None = _setting("Truncate articles to this many words, or T5 pieces.")
+    max_words: int | None = _setting("Truncate articles to this many words, or subwords.")
     dropout: float | None = _setting("Dropout rate. By default 0.2, or the fine-tuned model's.")
     label_smoothing: float | None = _setting("Label smoothing factor, such as 0.1.")
     self_attention: str | None = _model_setting(f"One of {', '.join(SELF_ATTENTIONS)}.")
@@ -169,8 +171,9 @@ class TrainingSettings:
 
     def check_for_adapters(self) -> None:
         """A pretrained backbone brings its own sizes, and only its adapters are trained."""
-        names = "embeddings dropout label_smoothing sampled_words mixed_precision".split()
+        names = "embeddings dropout label_smoothing sampled_words".split()
         given = [*self._architecture(), *(name for name in names if getattr(self, name))]
+        given += ["mixed_precision=float16"] * (self.mixed_precision == "float16")
         given += ["model"] * (self.model != MODELS[0])
         given += ["init_from"] * bool(self.backbone and self.init_from)
         if given:
