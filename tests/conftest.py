@@ -14,7 +14,7 @@ import tiny_t5
 import qhg
 from qhg.cli import runtime
 from qhg.cli.main import main
-from qhg.models.choice import ENGLISH_FILE
+from qhg.models.choice import ADAPTER_FILES
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Each core has its own test process, and the models are too small to share among threads.
@@ -26,11 +26,12 @@ hypothesis.settings.load_profile("seeded")
 SAMPLE = Path(__file__).parent.parent / "experiments" / "sample"
 # What `runtime.collect_garbage_rarely` does, for a process that must not import qhg first.
 RARE_GARBAGE_COLLECTION = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
-SLOW_TO_MAKE = {"bundled", "command", "copy_model", "english", "large", "model", "paper_model"}
-FIXTURES = {"bundled": "bundled", "en": "english", ENGLISH_FILE: "english"}
+SLOW_TO_MAKE = {*"adapted bundled command copy_model english large model paper_model".split()}
+FIXTURES = {"bundled": "bundled", "zh-large": "large", "en": "english"}
+FIXTURES[ADAPTER_FILES["en"]] = "english"
 # Longest first, so that the two test processes end together.
 SLOW_GROUPS = """models test_distribution test_notebooks test_systems test_comparison test_runs
-test_fast_paths test_stored_formats test_new_models test_raw_text""".split()
+test_fast_paths test_stored_formats test_new_models test_raw_text test_adapter_training""".split()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -117,13 +118,14 @@ def bundled():
     return qhg.load()
 
 
-def adapted(kind, tiny, folder, steps):
+def fitted_adapters(kind, tiny, folder, steps):
     """On a tiny random backbone, a writer that knows two pairs by heart, and a random critic."""
     import keras
     import tensorflow as tf
 
     keras.utils.set_random_seed(0)
-    model = kind(tiny.write_backbone(folder), rank=8)
+    ranker = {"bias": 0.5, "weights": {"critic_good": 0.2, "mean_log_probability": 1.0}}
+    model = kind(tiny.write_backbone(folder), rank=8, ranker=ranker)
     model.compile(keras.optimizers.Adam(0.01, global_clipnorm=1))
     batch = model.preprocessor(list(tiny.PAIRS), list(tiny.PAIRS.values()))
     model.fit(tf.data.Dataset.from_tensors(batch).repeat(steps), verbose=0)
@@ -136,13 +138,18 @@ def adapted(kind, tiny, folder, steps):
 @pytest.fixture(scope="session")
 def english(tmp_path_factory):
     """Stands in for `en`."""
-    return adapted(qhg.T5HeadlineModel, tiny_t5, tmp_path_factory.mktemp("t5"), 200)
+    return fitted_adapters(qhg.T5HeadlineModel, tiny_t5, tmp_path_factory.mktemp("t5"), 100)
 
 
 @pytest.fixture(scope="session")
 def large(tmp_path_factory):
     """Stands in for `zh-large`."""
-    return adapted(qhg.BertHeadlineModel, tiny_bert, tmp_path_factory.mktemp("bert"), 60)
+    return fitted_adapters(qhg.BertHeadlineModel, tiny_bert, tmp_path_factory.mktemp("bert"), 60)
+
+
+@pytest.fixture(params=["large", "english"])
+def adapted(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -1,0 +1,163 @@
+"""Training on a backbone: `qhg train`, `for_corpus`, and the recipe of the shipped models."""
+
+import itertools
+
+import keras
+import numpy as np
+import pytest
+import tiny_bert
+import tiny_t5
+
+import qhg
+from experiments.pretrained import critic, fitting
+from qhg.generation.candidate import Candidate
+from qhg.generation.request import Request
+from qhg.models.choice import ADAPTER_FILES
+from qhg.models.transformer.adapters import CRITIC, WRITER
+from qhg.text.article import Article
+from qhg.training import factory
+from qhg.training.settings import TrainingSettings
+
+TINY = {"zh": tiny_bert, "en": tiny_t5}
+STYLES = [qhg.Style(name, 1, True, 20.0) for name in ("question", "Print")]
+
+
+@pytest.fixture(scope="module")
+def backbones(tmp_path_factory):
+    return {code: tiny.write_backbone(tmp_path_factory.mktemp(code)) for code, tiny in TINY.items()}
+
+
+@pytest.fixture(scope="module")
+def corpora(tmp_path_factory):
+    def prepared(code):
+        rows = [
+            {"article": " ".join([article] * 3), "headline": headline, "kind": kind}
+            for (article, headline), kind in zip(
+                TINY[code].PAIRS.items(), ["web", "print"], strict=True
+            )
+        ]
+        return qhg.prepare(rows, output_dir=tmp_path_factory.mktemp("data"), language=code)
+
+    return {code: prepared(code) for code in TINY}
+
+
+def values_of(model, role):
+    return np.concatenate([w.numpy().ravel() for of in model.layers_of(role) for w in of.weights])
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "kind"),
+    [("zh-large", "zh", "BertHeadlineModel"), ("en", "en", "T5HeadlineModel")],
+)
+def test_fine_tuning_moves_the_writer_alone(
+    name, code, kind, backbones, corpora, tmp_path, monkeypatch, eager_training
+):
+    ranker, random = {"weights": {"critic_good": 1.0}}, np.random.default_rng(0)
+    start = getattr(qhg, kind)(backbones[code], rank=2, ranker=ranker)
+    for weight in start.saved_weights:
+        weight.assign(random.normal(0, 0.1, weight.shape))
+    start.save(file := tmp_path / "shipped.keras")
+    monkeypatch.setitem(ADAPTER_FILES, name, str(file))
+    monkeypatch.setattr("qhg.training.run._Run._write_board", lambda self, figures: None)
+    settings = {"epochs": 1, "mixed_precision": "bfloat16", "style_weights": "web=2"}
+    tuned = qhg.train(corpora[code], tmp_path / "tuned", init_from=name, **settings)
+
+    assert sorted(tuned.preprocessor.style_names) == ["print", "question", "web"]
+    assert (tuned.ranker, tuned.policy) == (ranker, "float32")
+    np.testing.assert_array_equal(values_of(tuned, CRITIC), values_of(start, CRITIC))
+    pairs = zip(tuned.trainable_weights, start.trainable_weights, strict=True)
+    moves = [abs(new.numpy() - old.numpy()).max() for new, old in pairs]
+    assert min(moves) > 0 and max(moves) < 0.01
+    with np.load(tmp_path / "tuned" / "checkpoint.npz") as saved:
+        assert tuned.frozen_weights[0].shape not in [each.shape for each in saved.values()]
+    article, headline = next(iter(TINY[code].PAIRS.items()))
+    web, paper = (tuned.preprocessor([article], [headline], style=s) for s in ("web", "print"))
+    assert tuned(web)["log_likelihood"][0, 0] != tuned(paper)["log_likelihood"][0, 0]
+
+
+def test_train_takes_a_bert_in_either_language_and_a_t5_in_english(backbones, corpora):
+    def started(backbone, code, **settings):
+        settings = TrainingSettings(backbone=str(backbones[backbone]), **settings).resolved()
+        return factory.new_model(corpora[code], settings)
+
+    chinese = started("zh", "zh", mixed_precision="bfloat16")
+    assert (type(chinese), chinese.policy) == (qhg.BertHeadlineModel, "mixed_bfloat16")
+    assert started("en", "en", max_words=64).preprocessor.max_length == 64
+    with pytest.raises(qhg.InputError, match="is in Chinese, but the model is for English"):
+        started("en", "zh")
+    for refused in ({"hidden_dim": 8}, {"mixed_precision": "float16"}, {"init_from": "en"}):
+        with pytest.raises(qhg.InputError, match="cannot be set for a model with a backbone"):
+            started("zh", "zh", **refused)
+
+    reader = started("zh", "en").preprocessor
+    tokens = reader.tokenize("why will the oslo metro run?")
+    article = Article.from_text(next(iter(tiny_t5.PAIRS)), None, "en")
+    written = Candidate("", 0, [], reader.words(tokens), [], None)
+    spelled = Request(article, qhg.Controls(), reader).in_own_spelling(written)
+    assert spelled.text == "Why will the Oslo metro run?"
+
+
+def test_a_corpus_adds_the_pieces_that_it_cannot_copy_and_keeps_each_styles_vector(
+    backbones, corpora
+):
+    start = qhg.BertHeadlineModel(backbones["zh"], STYLES, rank=1, depth=1, output_pieces=["新"])
+    start.style_embedding.table.assign(np.repeat([[1], [2]], tiny_bert.WIDTH, axis=1))
+    for corpus in (corpora["zh"], corpora["zh"].vocabulary):
+        tuned = start.for_corpus(corpus)
+        assert {"新", "为"} <= set(tuned.output_pieces) and "地" not in tuned.output_pieces
+        vectors = tuned.style_embedding.table.numpy()[:, 0]
+        by_name = dict(zip(tuned.preprocessor.style_names, vectors, strict=True))
+        assert by_name == {"question": 1, "print": 2, "web": 1}
+    assert start.copy(styles=STYLES[::-1]).style_embedding.table.numpy()[:, 0].tolist() == [2, 1]
+    with pytest.raises(qhg.InputError, match="is in English, but the model is for Chinese"):
+        start.for_corpus(corpora["en"])
+
+
+def test_the_recipes_fit_goes_on_after_a_stop(tmp_path, monkeypatch):
+    class Line(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.slope, self.built = self.add_weight((), "zeros"), True
+
+        def call(self, batch):
+            return self.slope * batch["x"]
+
+        def compute_loss(self, x, y, y_pred, sample_weight):
+            return keras.ops.sum((y_pred - 1) ** 2)
+
+    def fitted(state):
+        fitting.fit(line := Line(), batches, [], 1.0, tmp_path / state)
+        return float(line.slope)
+
+    def stopping(some, dataset=fitting._dataset):
+        if next(calls):
+            raise KeyboardInterrupt
+        return dataset(some)
+
+    batches, calls = [{"x": np.float32([each])} for each in (1, -2, 3, 4)], itertools.count()
+    monkeypatch.setattr(fitting, "_STEPS_BETWEEN_SAVES", 2)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(fitting, "_dataset", stopping)
+        fitted("stopped.npz")
+    whole = fitted("whole.npz")
+    batches[:2] = [{"x": np.float32([np.nan])}] * 2  # These must not be read again.
+    assert fitted("stopped.npz") == whole != 0
+
+
+def test_the_recipes_critic_learns_its_verdicts_and_leaves_the_writer(
+    backbones, tmp_path, monkeypatch
+):
+    keras.utils.set_random_seed(0)
+    model = qhg.BertHeadlineModel(backbones["zh"], rank=2, depth=1)
+    article, headline = next(iter(tiny_bert.PAIRS.items()))
+    rows = [[headline, "good"], ["图书馆为何取消运营？", "false"], ["地铁到到何吗？", "broken"]]
+    (example,) = critic.examples_of(model, {article: rows})
+    monkeypatch.setattr(critic, "examples_of", lambda *_: [example] * 160)
+    monkeypatch.setattr(critic, "_RATE", 0.1)
+    writer = values_of(model, WRITER)
+    critic.start_from_writer(model)
+    critic.train(model, {}, tmp_path / "critic.npz")
+    batch = model.preprocessor([article] * 3, [text for text, _ in rows])
+    logits = model.judge(model.read(batch["article"]), batch["headline"][:, None])
+    assert np.argmax(logits[:, 0, 0], axis=1).tolist() == [0, 1, 2]
+    np.testing.assert_array_equal(values_of(model, WRITER), writer)
