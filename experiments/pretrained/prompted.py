@@ -1,6 +1,6 @@
 """Writes headlines with Flan-T5 as it comes, by the English model's search and fact check.
 
-python -m experiments.pretrained.prompted --input=corpora/en/written-test.jsonl.gz --output=flan.jsonl
+python -m experiments.pretrained.prompted --input=corpora/en/written-test.jsonl.gz --output=t5.jsonl
 """
 
 import itertools
