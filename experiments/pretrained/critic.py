@@ -23,10 +23,10 @@ _RATE = 0.0008
 
 
 class _Judging(keras.Model):
-    """The cross-entropy of each verdict, and of a good headline's lead over its article's others."""
+    """The cross-entropy of each verdict, and of a good headline's lead over a bad one."""
 
     def __init__(self, model: AdaptedModel) -> None:
-        super().__init__()
+        super().__init__(name="judging")
         self.model, self.built = model, True
         self.verdict_loss = keras.metrics.Mean(name="verdict_loss")
         self.auc = keras.metrics.AUC(name="auc")
@@ -35,7 +35,7 @@ class _Judging(keras.Model):
         memory = self.model.read(batch["article"])
         return ops.log_softmax(self.model.judge(memory, batch["headline"][:, None])[:, 0])
 
-    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, **_: Any) -> Tensor:
+    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any) -> Tensor:
         verdicts = x["headline_verdicts"] - 1
         judged, good = (ops.cast(each, "float32") for each in (verdicts >= 0, verdicts == 0))
         losses = -ops.take_along_axis(y_pred, ops.maximum(verdicts, 0)[..., None], -1)[..., 0]

@@ -40,7 +40,9 @@ class BertPreprocessor(SubwordPreprocessor):
         super().__init__(
             pieces, list, language, styles, max_length=max_length, copies=True, **markers
         )
-        self._lowers = not any(piece.isalpha() and piece.istitle() for piece in pieces)
+        self._lowers = not any(
+            piece.isascii() and piece.isalpha() and piece.istitle() for piece in pieces
+        )
         self._tokenizer = tokenizers.BertWordPieceTokenizer(self._ids, lowercase=self._lowers)
         # A lower-case backbone's English needs its capitals put back.
         self.is_cased = not (self._lowers and self.language.lower("A") == "a")
