@@ -60,7 +60,7 @@ class Constraints:
         max_characters: Tensor,
         end_token: int,
         no_repeat_ngram: int,
-        needs_question_word: bool,
+        needs_question_word: Tensor,
     ) -> None:
         self._no_repeat_ngram = no_repeat_ngram
         self._needs_question_word = needs_question_word
@@ -127,10 +127,10 @@ class Constraints:
         same_ngram = tf.reduce_any(repeats & same_context[:, :, None], axis=-1)
         same_word = tf.reduce_any(repeats, axis=-1) & self.has(tokens, Flag.CONTENT)
         malformed = same_ngram | self._is_malformed(state, tokens)
-        if self._needs_question_word:
+        if self._needs_question_word is not False:
             asks = (written >= 0) & self.has(tf.maximum(written, 0), Flag.ASKS)
             asked = tf.reduce_any(asks, axis=-1, keepdims=True)
-            malformed |= (tokens == self._question_mark) & ~asked
+            malformed |= (tokens == self._question_mark) & ~asked & self._needs_question_word
         cost = tf.where(malformed, MALFORMED, tf.where(same_word, _REPEATED_WORD, 0.0))
         cost = tf.where(forced & self.must_follow(state), 0.0, cost)
         return tf.where(self._is_legal(state, tokens, forced), cost, IMPOSSIBLE)

@@ -42,7 +42,9 @@ class Request:
         self.support = Support(article.sentences, self.given, preprocessor.language)
         self.phrases = self._required_phrases()
         self.min_characters = controls.min_characters or 1
-        usual = max(round(2 * self.style.mean_characters), self.min_characters) + 10
+        # A critic seldom chooses a very long headline, and each piece is costly to write.
+        longest = (1.5 if has_critic and controls.rerank else 2) * self.style.mean_characters
+        usual = max(round(longest), self.min_characters) + 10
         usual = min(usual + sum(map(len, self.given)), MAX_CHARACTERS)
         self.max_characters = controls.max_characters or usual
 

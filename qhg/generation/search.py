@@ -56,8 +56,7 @@ def search(
         inputs.max_characters,
         end,
         preprocessor.no_repeat_ngram,
-        # Other models may know no question word that fits.
-        needs_question_word=getattr(model, "question_types", False),
+        _needs_question_word(model, inputs),
     )
     memory, first_state = encoded or encode(model, batch, inputs)
     openings = tf.repeat(inputs.openings, beams)[None, :, None]
@@ -120,6 +119,13 @@ def search(
     steps = tf.reduce_max(tf.math.count_nonzero(found.tokens - NO_TOKEN, -1, dtype=tf.int32))
     tokens, scores = (part[:, :keep, : tf.maximum(steps, 1)] for part in found[:2])
     return _regroup(Hypotheses(tokens, scores, found.scores[:, :keep]), articles, searches * keep)
+
+
+def _needs_question_word(model: "HeadlineModel", inputs: SearchInputs) -> Tensor:
+    """Other models may know none that fits, and only Chinese tokens are marked as asking."""
+    if model.has_critic and any(token.flags & Flag.ASKS for token in model.preprocessor.tokens):
+        return inputs.reranks
+    return getattr(model, "question_types", False)
 
 
 def _reorder(

@@ -45,7 +45,7 @@ class BertHeadlineModel(AdaptedModel):
     """
 
     preprocessor: BertPreprocessor
-    ranked_searches = RankedSearches(openings=1, beams=2.5, keep=2.5)
+    ranked_searches = RankedSearches(openings=1, beams=2, keep=2)
     settings = ("language", "depth", "output_pieces")
 
     def __init__(

@@ -86,6 +86,8 @@ class BertPreprocessor(SubwordPreprocessor):
         flags = token.flags & ~(Flag.SPACE_BEFORE | Flag.SPACE_AFTER) | spacing & Flag.SPACE_AFTER
         if not text.isdecimal():
             flags &= ~Flag.NUMBER  # Alone, 几 and 多 look like numbers.
+        if text in f"{_ASKING_CHARACTERS}多":
+            flags |= Flag.ASKS
         if not is_joined:
             flags |= spacing & Flag.SPACE_BEFORE
         return token._replace(flags=int(flags))
