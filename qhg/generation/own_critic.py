@@ -43,7 +43,7 @@ def search_and_rank(
 
 
 def _verdict_logits(model: "AdaptedModel", memory: dict[str, Any], ids: Tensor) -> Tensor:
-    """Packs `ids` [batch, hypotheses, steps] a few to a row, since padding would be half the work."""
+    """Packs `ids` [batch, hypotheses, steps] a few to a row: padding would double the work."""
     articles, hypotheses, steps = tf.unstack(tf.shape(ids), 3)
     ids = tf.pad(ids, [(0, 0), (0, -hypotheses % _IN_A_ROW), (0, 0)])
     lengths = tf.reshape(tf.math.count_nonzero(ids, -1, dtype=tf.int32), (articles, -1, _IN_A_ROW))
