@@ -34,16 +34,16 @@ def main(_: list[str]) -> None:
     if not (written := work / "writer.keras").exists():
         writer.train(recipe, corpus_dir, _BACKBONE.value or recipe.BACKBONE, dtype, written)
 
-    model, articles = qhg.load(written).copy(dtype=dtype), recipe.training_articles(corpus_dir)
-    critic.start_from_writer(model)
-    if earlier := recipe.earlier_verdicts(articles):
-        critic.train(model, earlier, work / "critic_earlier.npz")
+    model = qhg.load(written).copy(dtype=dtype, ranker=recipe.PARTNER)
+    articles = recipe.training_articles(corpus_dir)
     own = list(spans.read(recipe.VERDICTS_FILE, articles).items())
-    critic.train(model, dict(own[:-_RANKER_ARTICLES]), work / "critic.npz")
+    judged = recipe.earlier_verdicts(articles) | dict(own[:-_RANKER_ARTICLES])
+    critic.train(model, list(critic.readings(model, judged, work / "readings")))
 
     table = ranker.table_of(model, dict(own[-_RANKER_ARTICLES:]))
     table.to_csv(work / "ranker.csv", index=False)
-    model.ranker, figures = fit_to_verdicts(table)
+    weights, figures = fit_to_verdicts(table)
+    model.ranker = weights | recipe.PARTNER
     plain = fit_to_verdicts(table.filter(regex="^(?!critic_)"))[1]
     figures_file = FIGURES_FILE.with_stem(f"ranker_{name.replace('-', '_')}")
     write_json(figures_file, {"with_critic": figures, "without_critic": plain})

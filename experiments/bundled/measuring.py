@@ -13,7 +13,7 @@ from qhg.data.encoding import stack_padded
 from qhg.generation.beam_search import NO_TOKEN
 from qhg.generation.configs import lead_length
 from qhg.generation.features import Measures, measure
-from qhg.generation.generator import Traced
+from qhg.generation.traced import Traced
 from qhg.text.article import Article
 
 VERDICTS_FILE = Path(__file__).parent / "labels" / "verdicts.tsv.gz"

@@ -1,5 +1,6 @@
 """Batches in which a row holds one article and all its headlines, so that it is read once."""
 
+import hashlib
 import random
 import statistics
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 import qhg
 from qhg.data.encoding import Example
 from qhg.data.pairs import Pair
+from qhg.text.article import Article
 
 STYLE = "question"
 
@@ -21,6 +23,14 @@ _OPENING = {"zh": 400, "en": 900}
 def style_of(taught: Mapping[str, Sequence[str]]) -> qhg.Style:
     lengths = list(map(len, more_itertools.flatten(taught.values())))
     return qhg.Style(STYLE, len(lengths), True, round(statistics.fmean(lengths), 1))
+
+
+def article_of(model: qhg.HeadlineModel, text: str) -> Article:
+    return Article.from_text(text, STYLE, model.preprocessor.language.code)
+
+
+def digest(*texts: str) -> str:
+    return hashlib.blake2b("\n".join(texts).encode(errors="ignore"), digest_size=10).hexdigest()
 
 
 def encoded(preprocessor: qhg.BasePreprocessor, article: str, headline: str) -> Example:

@@ -14,6 +14,7 @@ BACKBONE = "google-bert/bert-base-chinese"
 VERDICTS_FILE = Path(__file__).parent / "labels" / "zh_verdicts.tsv.gz"
 # The writer learns from this many. More would take longer, and probably help.
 ARTICLES = 19_000
+PARTNER = {"partner": "bundled", "partner_candidates": 8}
 
 # A piece that headlines wrote less often than this can only be copied.
 _LEAST_WRITINGS = 3

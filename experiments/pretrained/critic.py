@@ -1,76 +1,102 @@
-"""Teaches a model's critic the verdicts on candidates, starting from its writer's adapters."""
+"""Teaches a model's critic the verdicts on candidates. The writer reads each of them only once."""
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
+import more_itertools
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
-from experiments.pretrained import batches, fitting
+from experiments.pretrained import batches
 from qhg.data.encoding import Example
+from qhg.files import atomic_path
 from qhg.generation.critic import VERDICTS
 from qhg.models.transformer.adapted_model import AdaptedModel
-from qhg.models.transformer.adapters import CRITIC, WRITER
+from qhg.models.transformer.critic import VerdictHead, normalized
 from qhg.ops.common import Tensor
 
 # Each article's candidates, with their verdicts.
 Judged = Mapping[str, Sequence[Sequence[str]]]
 
-_ARTICLES_IN_A_BATCH = 4
-_RATE = 0.0008
+_ARTICLES_IN_A_BATCH, _EPOCHS = 8, 4
+_RATE, _WARMUP_SHARE, _WEIGHT_DECAY = 0.001, 0.1, 0.1
+_ARTICLES_FOR_MOMENTS = 100
 
 
 class _Judging(keras.Model):
     """The cross-entropy of each verdict, and of a good headline's lead over a bad one."""
 
-    def __init__(self, model: AdaptedModel) -> None:
-        super().__init__(name="judging")
-        self.model, self.built = model, True
-        self.verdict_loss = keras.metrics.Mean(name="verdict_loss")
-        self.auc = keras.metrics.AUC(name="auc")
+    def __init__(self, width: int) -> None:
+        super().__init__(name="judging", autocast=False)
+        self.head, self.built = VerdictHead(width), True
 
-    def call(self, batch: dict[str, Tensor]) -> Tensor:
-        memory = self.model.read(batch["article"])
-        return ops.log_softmax(self.model.judge(memory, batch["headline"][:, None])[:, 0])
+    def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
+        return self.head(batch, training=training)
 
     def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any) -> Tensor:
-        verdicts = x["headline_verdicts"] - 1
-        judged, good = (ops.cast(each, "float32") for each in (verdicts >= 0, verdicts == 0))
-        losses = -ops.take_along_axis(y_pred, ops.maximum(verdicts, 0)[..., None], -1)[..., 0]
-        self.verdict_loss.update_state(losses, judged)
-        self.auc.update_state(good, ops.exp(y_pred[..., 0]), judged)
-        log_odds = y_pred[..., 0] - ops.logsumexp(y_pred[..., 1:], axis=-1)
-        pairs = good[:, :, None] * (judged - good)[:, None]
-        leads = ops.sum(pairs * ops.softplus(log_odds[:, None] - log_odds[:, :, None]), (1, 2))
-        ranking = ops.mean(leads / ops.maximum(ops.sum(pairs, (1, 2)), 1.0))
-        return ops.sum(losses * judged) / ops.sum(judged) + ranking
+        good = x["verdicts"] == 0
+        log_odds = y_pred[:, 0] - ops.logsumexp(y_pred[:, 1:], axis=-1)
+        pairs = ops.cast((x["article"][:, None] == x["article"]) & good[:, None] & ~good, "float32")
+        leads = ops.sum(pairs * ops.softplus(log_odds - log_odds[:, None]))
+        own = ops.take_along_axis(y_pred, x["verdicts"][:, None], axis=-1)
+        return leads / ops.maximum(ops.sum(pairs), 1.0) - ops.mean(own)
 
 
-def examples_of(model: AdaptedModel, judged: Judged) -> list[Example]:
-    """`headline_verdicts` is 1 + the verdict's number at each headline's end, and 0 elsewhere."""
-
-    def example(article: str, headline: str, verdict: str) -> Example:
-        encoded = batches.encoded(model.preprocessor, article, headline)
-        verdicts = np.zeros_like(encoded["headline"])
-        verdicts[-1] = 1 + VERDICTS.index(verdict if verdict in VERDICTS else "off")
-        return encoded | {"headline_verdicts": verdicts}
-
-    return [
-        batches.packed([example(article, *row) for row in rows]) for article, rows in judged.items()
-    ]
-
-
-def start_from_writer(model: AdaptedModel) -> None:
-    critics = [layer for layer in model.layers_of(CRITIC) if layer is not model.verdict_head]
-    writers = [layer for layer in model.layers_of(WRITER) if layer.name == WRITER]
-    for critic, writer in zip(critics, writers, strict=True):
-        critic.set_weights(writer.get_weights())
+def readings(model: AdaptedModel, judged: Judged, cache: Path) -> Iterator[Example]:
+    """Each article's, as `OwnRanker.read` gives it, with its `verdicts`. `cache` keeps them."""
+    cache.mkdir(parents=True, exist_ok=True)
+    for article, rows in judged.items():
+        texts = [text for text, _ in rows]
+        if not (file := cache / f"{batches.digest(article, *texts)}.npz").exists():
+            read = model.generator.own_ranker.read(batches.article_of(model, article), texts)
+            with atomic_path(file) as scratch:
+                states = np.asarray(normalized(read["states"]), np.float16)
+                np.savez(scratch, **read | {"states": states})  # type: ignore[arg-type]
+        numbers = [VERDICTS.index(each if each in VERDICTS else "off") for _, each in rows]
+        with np.load(file) as stored:
+            yield dict(stored) | {"verdicts": np.array(numbers, np.int32)}
 
 
-def train(model: AdaptedModel, judged: Judged, state: Path) -> None:
-    model.train_only(CRITIC)
-    training = batches.batches(model.preprocessor, examples_of(model, judged), _ARTICLES_IN_A_BATCH)
-    fitting.fit(_Judging(model), training, [], _RATE, state)
-    model.train_only(WRITER)
+def train(model: AdaptedModel, articles: Sequence[Example]) -> None:
+    keras.utils.set_random_seed(0)
+    some = [each["states"][each["real"]] for each in articles[-_ARTICLES_FOR_MOMENTS:]]
+    states = np.concatenate(some, dtype=np.float32)
+    judging = _Judging(states.shape[-1])
+    judging.head.mean.assign(states.mean(axis=0))
+    judging.head.deviation.assign(states.std(axis=0))
+
+    def shuffled() -> Iterator[Example]:
+        order = random.sample(articles, len(articles))
+        return map(_batch, more_itertools.chunked(order, _ARTICLES_IN_A_BATCH))
+
+    signature = {
+        name: tf.TensorSpec([None] * each.ndim, each.dtype)
+        for name, each in _batch(articles[:1]).items()
+    }
+    steps = -(-len(articles) // _ARTICLES_IN_A_BATCH)
+    warmup = round(_WARMUP_SHARE * _EPOCHS * steps)
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0, _EPOCHS * steps - warmup, warmup_target=_RATE, warmup_steps=warmup
+    )
+    judging.compile(keras.optimizers.AdamW(rate, _WEIGHT_DECAY), jit_compile=False)
+    dataset = tf.data.Dataset.from_generator(shuffled, output_signature=signature).repeat()
+    judging.fit(dataset, epochs=_EPOCHS, steps_per_epoch=steps, shuffle=False, verbose=2)
+    model.verdict_head.set_weights(judging.head.get_weights())
+
+
+def _batch(articles: Sequence[Example]) -> Example:
+    steps = max(each["real"].shape[1] for each in articles)
+
+    def padded(values: np.ndarray) -> np.ndarray:
+        widths = [(0, steps - size if axis == 1 else 0) for axis, size in enumerate(values.shape)]
+        return np.pad(values, widths)
+
+    batch = {
+        name: np.concatenate([padded(each[name]) for each in articles]) for name in articles[0]
+    }
+    owners = np.repeat(range(len(articles)), [len(each["verdicts"]) for each in articles])
+    return batch | {"article": owners}

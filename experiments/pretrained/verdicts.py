@@ -46,7 +46,9 @@ def sheet(recipe: ModuleType, corpus_dir: Path, directory: Path) -> None:
     fresh = [article for article in articles if article not in taken]
     chosen = random.Random(_SEED.value).sample(fresh, _ARTICLES.value)
     dtype = "mixed_bfloat16" if _BFLOAT16.value else "float32"
-    model = qhg.load(_WRITER.value or _MODEL.value).copy(ranker=_BY_LIKELIHOOD, dtype=dtype)
+    model = qhg.load(_WRITER.value or _MODEL.value).copy(
+        ranker=_BY_LIKELIHOOD | recipe.PARTNER, dtype=dtype
+    )
     written = [Written([each.text for each in pool]) for pool in pools_of(model, chosen, STYLE)]
     opening = _OPENING[model.preprocessor.language.code]
     write_sheet(chosen, {"model": written}, directory, _PARTS.value, opening)

@@ -2,26 +2,28 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import more_itertools
-import tensorflow as tf
+import numpy as np
 
 from qhg.data.encoding import Example, stack_padded
 from qhg.errors import InputError
 from qhg.generation import selection
-from qhg.generation.beam_search import Hypotheses
+from qhg.generation.beam_search import NO_TOKEN, Hypotheses
 from qhg.generation.candidate import Candidate
 from qhg.generation.checking import checked_candidates
+from qhg.generation.configs import lead_length
 from qhg.generation.controls import MAX_CANDIDATES, Controls, check_range
 from qhg.generation.extended_vocabulary import ExtendedVocabulary, VocabularyExtender, cut_to
-from qhg.generation.own_critic import search_and_rank
+from qhg.generation.own_ranker import OwnRanker
 from qhg.generation.ranker import Ranked, Ranker
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
+from qhg.generation.traced import Traced
 from qhg.text.article import Article
 from qhg.text.tokens import Token
 from qhg.text.vocabulary import Style
@@ -38,14 +40,17 @@ class Generator:
         self._model = model
         self._preprocessor = model.preprocessor
         self._search = Traced(functools.partial(search, model))
-        self._search_and_rank = Traced(functools.partial(search_and_rank, cast(Any, model)))
 
     @functools.cached_property
     def ranker(self) -> Ranker:
         return Ranker(self._model)
 
     @functools.cached_property
-    def _rank(self) -> "Traced":
+    def own_ranker(self) -> OwnRanker:
+        return OwnRanker(cast(Any, self._model))
+
+    @functools.cached_property
+    def _rank(self) -> Traced:
         return Traced(self.ranker)
 
     def write(
@@ -103,7 +108,28 @@ class Generator:
             for rows in more_itertools.chunked(group, min(batch_size, room)):
                 found = self._search_batch([requests[row] for row in rows], searches, count)
                 pools.update(zip(rows, found, strict=True))
-        return pools
+        if not self._model.has_critic:
+            return pools
+        pools = pools if wider else self.own_ranker.with_partners(requests, pools)
+        return {row: self.own_ranker.ranked(requests[row], pool) for row, pool in pools.items()}
+
+    def scores_of(self, request: Request, headlines: Sequence[str]) -> np.ndarray:
+        """What the ranker would give `headlines`, had the searches found them."""
+        length = lead_length(self._model, request.style)
+        batch, vocabulary, (tokens,) = self.inputs([request], length)
+        writable = (vocabulary.copy_ids[0] > 0) | (
+            np.arange(len(tokens)) < len(self.extender.tokens)
+        )
+        places = {tokens[place].text: place for place in np.flatnonzero(writable).tolist()}
+        preprocessor = self._preprocessor
+        end, unknown = map(tokens.index, (preprocessor.end, preprocessor.unknown))
+        rows = []
+        for headline in headlines:
+            words = (token.text for token in preprocessor.tokenize(headline))
+            parts = (part for word in words for part in _known_parts(word, places))
+            rows.append(np.array([*(places.get(part, unknown) for part in parts), end]) - NO_TOKEN)
+        found = (stack_padded(rows) + NO_TOKEN).astype(np.int32)
+        return self._rank(batch, vocabulary, found[None]).scores[0]
 
     def inputs(
         self, requests: Sequence[Request], length: int | None = None
@@ -119,12 +145,9 @@ class Generator:
         self, requests: Sequence[Request], searches: Searches, count: int
     ) -> list[list[Candidate]]:
         batch, vocabulary, tokens = self.inputs(requests, searches.lead_length)
-        inputs = SearchInputs.of(requests, searches)
-        if searches.reranks and self._model.has_critic:
-            found, ranked = self._search_and_rank(batch, vocabulary, inputs)
-        else:
-            found = self._search(batch, vocabulary, inputs)
-            ranked = self._rank(batch, vocabulary, found.tokens) if searches.reranks else None
+        found = self._search(batch, vocabulary, SearchInputs.of(requests, searches))
+        is_ranked_here = searches.reranks and not self._model.has_critic
+        ranked = self._rank(batch, vocabulary, found.tokens) if is_ranked_here else None
         pools = []
         for row, request in enumerate(requests):
             own = Hypotheses(*(part[row] for part in found))
@@ -133,6 +156,14 @@ class Generator:
             kept = list(pool.items())[: count if searches.temperature else None]
             pools.append([_ranked(each, ranked, (row, at), request.style) for at, each in kept])
         return pools
+
+
+def _known_parts(word: str, known: Container[str]) -> Iterator[str]:
+    """A headline may be segmented otherwise than its article, whose words it still consists of."""
+    while word:
+        size = next((size for size in range(len(word), 0, -1) if word[:size] in known), len(word))
+        yield word[:size]
+        word = word[size:]
 
 
 def _ranked(candidate: Candidate, ranked: Ranked | None, at: Any, style: Style) -> Candidate:
@@ -144,21 +175,3 @@ def _ranked(candidate: Candidate, ranked: Ranked | None, at: Any, style: Style) 
         confidence=float(ranked.confidence[at]) if style.asks_question else None,
         features={name: float(values[at]) for name, values in ranked.features.items()},
     )
-
-
-class Traced:
-    """Traces a function once for arrays of any size, and returns arrays."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._graph: Any = None
-
-    def __call__(self, *inputs: Any) -> Any:
-        if self._graph is None:
-            signature = tf.nest.map_structure(
-                lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
-            )
-            self._graph = tf.function(
-                lambda *given: self._function(*given), input_signature=signature, autograph=False
-            )
-        return tf.nest.map_structure(lambda part: part.numpy(), self._graph(*inputs))

@@ -16,6 +16,7 @@ class Request:
     """`controls` and `support` are spelled as the article's words are, and every default is set.
 
     Attributes:
+        asked: the controls as the user gave them.
         given: the phrases that the user dictated.
         phrases: what the search must write: the prefix, then the rest in the article's order.
     """
@@ -27,7 +28,7 @@ class Request:
         preprocessor: BasePreprocessor,
         has_critic: bool = False,
     ) -> None:
-        self.article = article
+        self.article, self.asked = article, controls
         self.preprocessor = preprocessor
         self.style = preprocessor.style(article.style)
         self._typed = [controls.prefix, *controls.must_include]

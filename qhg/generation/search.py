@@ -30,16 +30,11 @@ class _Unfinished(NamedTuple):
     vocabulary: ExtendedVocabulary
 
 
-def encode(model: "HeadlineModel", batch: dict[str, Tensor], inputs: SearchInputs) -> tuple:
-    return model.encode(batch, tf.repeat(inputs.traits, inputs.beams, axis=1))
-
-
 def search(
     model: "HeadlineModel",
     batch: dict[str, Tensor],
     vocabulary: ExtendedVocabulary,
     inputs: SearchInputs,
-    encoded: tuple | None = None,
 ) -> Hypotheses:
     """Returns each search's best `keep` hypotheses [batch, searches * keep, ...].
 
@@ -58,7 +53,7 @@ def search(
         preprocessor.no_repeat_ngram,
         _needs_question_word(model, inputs),
     )
-    memory, first_state = encoded or encode(model, batch, inputs)
+    memory, first_state = model.encode(batch, tf.repeat(inputs.traits, beams, axis=1))
     openings = tf.repeat(inputs.openings, beams)[None, :, None]
     prefix_steps = tf.reduce_sum(tf.math.cumprod(vocabulary.forced_at_once, axis=1), axis=1)
     charges = unsupported_costs(vocabulary, batch["article"] > 0, inputs.reranks)

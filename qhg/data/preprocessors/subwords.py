@@ -87,6 +87,11 @@ class SubwordPreprocessor(BasePreprocessor):
         article = Article(pair.sentences, style, text, self.language)
         return self._encode(article, {"headline": [*self.headline_tokens(pair), self.end]})
 
+    def encode_headlines(self, article: Article, headlines: Sequence[str]) -> Example:
+        """Several headlines, spelled as the article's words are, end to end in one row."""
+        rows = (self._tokens(self.language.clean_headline(text)) for text in headlines)
+        return self._encode(article, {"headline": [t for row in rows for t in (*row, self.end)]})
+
     def _encode(self, article: Article, others: dict[str, list[Token]]) -> Example:
         read = self.article_tokens(article)
         first = copy_ids(read, markers=(token for token in read if not token.text))

@@ -6,16 +6,17 @@ from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
-from keras import ops
 
+import qhg
 from qhg.data.corpus import Corpus
 from qhg.data.preprocessors.subwords import SubwordPreprocessor
 from qhg.errors import InputError
 from qhg.files import PathLike, check_format_version
 from qhg.generation.configs import RankedSearches
 from qhg.models.base import HeadlineModel
-from qhg.models.transformer.adapters import CRITIC, WRITER, PlainLayer, PretrainedLayer
+from qhg.models.transformer.adapters import PlainLayer, PretrainedLayer
 from qhg.models.transformer.backbone import Backbone
+from qhg.models.transformer.critic import VerdictHead
 from qhg.models.transformer.packing import Steps
 from qhg.ops import keras_internals
 from qhg.ops.common import Tensor
@@ -29,16 +30,16 @@ _SHORTEST_WINDOW = 32
 
 
 class AdaptedModel(HeadlineModel):
-    """A frozen checkpoint with two sets of adapters, which are all that is saved.
+    """A frozen checkpoint with adapters and a critic, which are all that is saved.
 
-    `fit` trains the writer's. The critic's judge its headlines, once `ranker` holds weights. A row
-    of a batch's `headline` may hold several headlines, end to end.
+    `fit` trains the adapters. The critic judges headlines by the `critic_states` that `call`
+    returns, once `ranker` holds weights. A row of a batch may hold several headlines, end to end.
 
     Args:
         backbone: a checkpoint's folder, or its name on Hugging Face.
         rank: the width of each adapter.
         max_words: how many pieces are read.
-        ranker: weights for the critic's opinion and other features; see `search_and_rank`.
+        ranker: weights for the critic's opinion and other features; see `OwnRanker`.
         dtype: with "mixed_bfloat16", the backbone is held and computed in bfloat16.
     """
 
@@ -71,38 +72,26 @@ class AdaptedModel(HeadlineModel):
     def has_critic(self) -> bool:
         return bool(self.ranker)
 
-    def read(self, article: Tensor) -> dict[str, Any]:
-        """The memory of article ids [batch, positions], which writer and critic share."""
-        raise NotImplementedError
+    def add_critic(self, width: int) -> None:
+        self.verdict_head = VerdictHead(width)
+        self.verdict_head.trainable = False
 
-    def judge(self, memory: dict[str, Any], headline: Tensor) -> Tensor:
-        """At each step of `headline` [batch, rows, steps], the logits of its `VERDICTS`."""
-        raise NotImplementedError
+    def load_partner(self) -> HeadlineModel | None:
+        name = (self.ranker or {}).get("partner")
+        return qhg.load(name) if name else None
 
     def steps_before(self, headline: Tensor) -> Steps:
-        """`headline` may have any axes before its steps; they become one."""
-        headline = ops.reshape(headline, (-1, ops.shape(headline)[-1]))
         return Steps.before(headline, self.preprocessor.start_id, self.preprocessor.end.id)
 
-    def layers_of(self, role: str) -> list[PlainLayer]:
-        """The outermost layers that are trained for `role`. The critic's all bear its name."""
+    @property
+    def saved_weights(self) -> list[keras.Variable]:
         found, waiting = [], [layer for layer in self.layers if isinstance(layer, PlainLayer)]
         while waiting:
             if isinstance(layer := waiting.pop(0), PretrainedLayer):
                 waiting += keras_internals.sublayers(layer)
-            elif (layer.name == CRITIC) == (role == CRITIC):
-                found.append(layer)
+            else:
+                found += layer.weights
         return found
-
-    def train_only(self, role: str) -> None:
-        for each in (WRITER, CRITIC):
-            for layer in self.layers_of(each):
-                layer.trainable = each == role
-
-    @property
-    def saved_weights(self) -> list[keras.Variable]:
-        layers = *self.layers_of(WRITER), *self.layers_of(CRITIC)
-        return [weight for layer in layers for weight in layer.weights]
 
     @property
     def frozen_weights(self) -> list[keras.Variable]:
@@ -136,6 +125,8 @@ class AdaptedModel(HeadlineModel):
     ) -> Self:
         """Returns an uncompiled copy to fine-tune on `corpus`, whose default style it adopts."""
         styles = styles_of(corpus, self.preprocessor.language.code, self.preprocessor.styles)
+        # The partner has not learnt the corpus, so its headlines would undo the fine-tuning.
+        changes.setdefault("ranker", self.ranker and {**self.ranker, "partner_candidates": 0})
         return self.copy(styles=styles, max_words=max_words or self.max_words, **changes)
 
     def _arguments(self) -> dict[str, Any]:

@@ -11,9 +11,6 @@ from keras import ops
 
 from qhg.ops.common import Tensor
 
-# Each role has its own adapters on the same frozen weights.
-WRITER, CRITIC = "writer", "critic"
-
 # The size of a weight in the models that the usual learning rates of adapters were found for.
 _USUAL_WEIGHT = 0.04
 # A full matrix moves its outputs further in a step than an adapter does at the same rate.
@@ -46,8 +43,8 @@ class PretrainedLayer(PlainLayer):
 class Adapter(PlainLayer):
     """A low-rank adapter (LoRA): `scale * inputs @ down @ up`, for inputs [rows, features]."""
 
-    def __init__(self, inputs: int, outputs: int, rank: int, scale: float, role: str) -> None:
-        super().__init__(name=role)
+    def __init__(self, inputs: int, outputs: int, rank: int, scale: float) -> None:
+        super().__init__()
         self.scale = scale
         self.down = self.add_weight((inputs, rank), _uniform(inputs**-0.5), name="down")
         self.up = self.add_weight((rank, outputs), "zeros", name="up")
@@ -58,7 +55,7 @@ class Adapter(PlainLayer):
 
 
 class AdaptedDense(PretrainedLayer):
-    """`inputs @ kernel + bias + adapter(inputs)`. Rank 0 or no `role` has no adapter.
+    """`inputs @ kernel + bias + adapter(inputs)`. Rank 0 has no adapter.
 
     T5's kernels differ in size a hundredfold, so an adapter's scale follows its kernel's. One
     learning rate then suits every layer.
@@ -75,16 +72,15 @@ class AdaptedDense(PretrainedLayer):
         self.kernel = self.frozen("kernel", kernel)
         self.bias = None if bias is None else self.frozen("bias", bias)
         scale = float(np.sqrt(np.mean(np.square(kernel, dtype=np.float32)))) / _USUAL_WEIGHT
-        roles = (WRITER, CRITIC) if rank else ()
         inputs, outputs = kernel.shape
-        self.adapters = {role: Adapter(inputs, outputs, rank, scale, role) for role in roles}
+        self.adapter = Adapter(inputs, outputs, rank, scale) if rank else None
 
-    def call(self, inputs: Tensor, role: str | None = None) -> Tensor:
+    def call(self, inputs: Tensor, adapted: bool = True) -> Tensor:
         outputs = ops.matmul(inputs, self.kernel)
         if self.bias is not None:
             outputs = _bias_add(outputs, self.bias)
-        if role in self.adapters:
-            outputs = outputs + self.adapters[role](inputs)
+        if adapted and self.adapter is not None:
+            outputs = outputs + self.adapter(inputs)
         return outputs
 
 

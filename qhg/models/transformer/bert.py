@@ -89,9 +89,9 @@ class Block(PretrainedLayer):
 
     def read(self, states: Tensor, bias: Tensor) -> tuple[Tensor, KeysValues]:
         """The checkpoint's own computation. Also returns what a headline will attend to."""
-        queries, keys, values = self._project(states, ops.shape(bias)[0], None)
+        queries, keys, values = self._project(states, ops.shape(bias)[0], False)
         weights = ops.softmax(ops.einsum("bhqd,bhkd->bhqk", queries, keys) + bias)
-        return self._finish(states, ops.matmul(weights, values), None), (keys, values)
+        return self._finish(states, ops.matmul(weights, values), False), (keys, values)
 
     def follow(
         self,
@@ -100,11 +100,10 @@ class Block(PretrainedLayer):
         article: KeysValues,
         article_bias: Tensor,
         cache: KeysValues | None,
-        role: str,
     ) -> tuple[Tensor, KeysValues]:
         """A headline's tokens attend, in one softmax, to the article and to each other."""
         rows, articles = ops.shape(bias)[0], ops.shape(article_bias)[0]
-        queries, *own = self._project(states, rows, role)
+        queries, *own = self._project(states, rows, True)
         keys, values = extended(cache, *own)
         outward = ops.einsum("bhqd,bhkd->bhqk", _regrouped(queries, articles), article[0])
         scores = [
@@ -117,21 +116,21 @@ class Block(PretrainedLayer):
         inward = ops.slice(weights, (0, 0, 0, ops.shape(outward)[-1]), ops.shape(scores[1]))
         read = ops.matmul(_regrouped(outward, articles), article[1])
         attended = _regrouped(read, rows) + ops.matmul(inward, values)
-        return self._finish(states, attended, role), (keys, values)
+        return self._finish(states, attended, True), (keys, values)
 
-    def _project(self, states: Tensor, rows: Tensor, role: str | None) -> list[Tensor]:
-        queries, *rest = ops.split(self.query_key_value(states, role=role), 3, axis=-1)
+    def _project(self, states: Tensor, rows: Tensor, adapted: bool) -> list[Tensor]:
+        queries, *rest = ops.split(self.query_key_value(states, adapted=adapted), 3, axis=-1)
         queries = queries * (self.width // self.heads) ** -0.5
         return [by_head(each, rows, self.heads) for each in (queries, *rest)]
 
-    def _finish(self, states: Tensor, attended: Tensor, role: str | None) -> Tensor:
+    def _finish(self, states: Tensor, attended: Tensor, adapted: bool) -> Tensor:
         attended = ops.reshape(ops.transpose(attended, (0, 2, 1, 3)), (-1, self.width))
-        states = self.attention_norm(states + self.out(attended, role=role))
-        hidden = self.inner(states, role=role)
+        states = self.attention_norm(states + self.out(attended, adapted=adapted))
+        hidden = self.inner(states, adapted=adapted)
         # Beside an adapter, TensorFlow cannot fuse the exact GELU, which then takes a quarter of a
         # training step. The adapters learn with this close form of it.
-        hidden = hidden * ops.sigmoid(1.702 * hidden) if role else ops.gelu(hidden, False)
-        return self.norm(states + self.outer(hidden, role=role))
+        hidden = hidden * ops.sigmoid(1.702 * hidden) if adapted else ops.gelu(hidden, False)
+        return self.norm(states + self.outer(hidden, adapted=adapted))
 
 
 def _regrouped(values: Tensor, rows: Tensor) -> Tensor:
@@ -187,19 +186,19 @@ class Bert(PretrainedLayer):
         visible: Tensor,
         memory: Sequence[KeysValues],
         mask: Tensor,
-        role: str,
         cache: Sequence[KeysValues] | None = None,
-    ) -> tuple[Tensor, list[KeysValues]]:
-        """Returns the last states of `vectors` [rows, steps, width], and the longer cache.
+    ) -> tuple[list[Tensor], list[KeysValues]]:
+        """Returns each layer's states of `vectors` [rows, steps, width], and the longer cache.
 
         Args:
             visible: what each step attends to [rows, steps, cached and new steps].
             memory, mask: of the articles, each of which has as many adjacent rows.
         """
         bias, article_bias = (score_bias(each, vectors.dtype) for each in (visible, mask[:, None]))
-        states, longer = ops.reshape(vectors, (-1, self.config.hidden_size)), []
+        states, layers, longer = ops.reshape(vectors, (-1, self.config.hidden_size)), [], []
         for number, block in enumerate(self.blocks):
             cached = None if cache is None else cache[number]
-            states, cached = block.follow(states, bias, memory[number], article_bias, cached, role)
+            states, cached = block.follow(states, bias, memory[number], article_bias, cached)
+            layers.append(ops.reshape(states, ops.shape(vectors)))
             longer.append(cached)
-        return ops.reshape(states, ops.shape(vectors)), longer
+        return layers, longer

@@ -14,11 +14,10 @@ from qhg.files import PathLike
 from qhg.generation.configs import RankedSearches
 from qhg.models.transformer import attention, bert
 from qhg.models.transformer.adapted_model import AdaptedModel, styles_of
-from qhg.models.transformer.adapters import CRITIC, WRITER, PlainLayer
+from qhg.models.transformer.adapters import PlainLayer
 from qhg.models.transformer.backbone import Backbone
 from qhg.models.transformer.bert_preprocessor import BertPreprocessor
-from qhg.models.transformer.critic import VerdictHead
-from qhg.models.transformer.packing import Steps
+from qhg.models.transformer.critic import critic_layer
 from qhg.models.transformer.pointer import Alignment, GatedPointer, SelectiveRead
 from qhg.ops.common import Tensor
 from qhg.text.styles import Style
@@ -45,7 +44,7 @@ class BertHeadlineModel(AdaptedModel):
     """
 
     preprocessor: BertPreprocessor
-    ranked_searches = RankedSearches(openings=1, beams=2, keep=2)
+    ranked_searches = RankedSearches(openings=1, beams=1, keep=1)
     settings = ("language", "depth", "output_pieces")
 
     def __init__(
@@ -83,14 +82,13 @@ class BertHeadlineModel(AdaptedModel):
         width, tokens = config.hidden_size, self.preprocessor.tokens
         ids, asks = [token.id for token in tokens], list(map(self.preprocessor.asks, tokens))
         self.style_embedding = StyleEmbedding(len(styles), width)
-        self.selective_reads = {role: SelectiveRead(width, role) for role in (WRITER, CRITIC)}
+        self.selective_read = SelectiveRead(width)
         self.pointer = GatedPointer(width, config.vocab_size, ids, asks)
-        self.verdict_head = VerdictHead(width)
+        self.add_critic(width)
         # Each piece's place among the outputs; -1 for one that can only be copied.
         self._places = np.full(config.vocab_size, -1, np.int32)
         self._places[ids] = range(len(ids))
         self._asks = np.array(asks)
-        self.train_only(WRITER)
 
     def for_corpus(
         self, corpus: Corpus | Vocabulary, max_words: int | None = None, **changes: Any
@@ -133,9 +131,12 @@ class BertHeadlineModel(AdaptedModel):
 
     def call(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         self.check_batch(batch)
-        memory, headline = self._writers_memory(batch), batch["headline"]
-        states, alignment = self._follow_whole(memory, self.steps_before(headline), WRITER)
-        written, copied = self._predict(memory, states, alignment)
+        memory, headline = self._memory(batch), batch["headline"]
+        steps, mask = self.steps_before(headline), _with_start(batch["article"])
+        alignment = Alignment.of(batch["article"], steps.ids[:, None], steps.earlier[:, None])
+        vectors = self._embed(memory, steps.ids, steps.positions, alignment)
+        layers, _ = self.bert.follow(vectors, steps.earlier, memory["keys_values"], mask)
+        written, copied = self._predict(memory, layers[-1], alignment)
 
         copy_ids = batch["headline_copy_ids"][..., None]
         sources = ops.where((copy_ids == batch["article_copy_ids"][:, None]), copied, 0.0)
@@ -146,7 +147,11 @@ class BertHeadlineModel(AdaptedModel):
         probabilities = own[..., 0] + ops.sum(sources, axis=-1)
         likelihoods = ops.log(ops.maximum(probabilities, _SMALLEST_PROBABILITY))
         shown = self._for_explain(batch, written, copied, own[..., 0], ops.sum(sources, axis=-1))
-        return {"log_likelihood": likelihoods, **shown}
+        return {
+            "log_likelihood": likelihoods,
+            "critic_states": layers[critic_layer(self.depth)],
+            **shown,
+        }
 
     def _for_explain(
         self, batch: dict[str, Tensor], written: Tensor, copied: Tensor, own: Tensor, copy: Tensor
@@ -168,13 +173,8 @@ class BertHeadlineModel(AdaptedModel):
             "token_attention": pointed,
         }
 
-    def judge(self, memory: dict[str, Any], headline: Tensor) -> Tensor:
-        steps = self.steps_before(headline)
-        logits = self.verdict_head(self._follow_whole(memory, steps, CRITIC)[0], steps.same)
-        return ops.reshape(logits, (*ops.shape(headline), logits.shape[-1]))
-
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Any], Any]:
-        memory, (articles, hypotheses) = self._writers_memory(batch), ops.shape(traits)[:2]
+        memory, (articles, hypotheses) = self._memory(batch), ops.shape(traits)[:2]
         places = ops.take(self._places, batch["article"])
         memory["respelled"] = ops.where(batch["article_respelled"], places, -1)
         written = ops.zeros((articles, hypotheses, 0), "int32")
@@ -187,16 +187,15 @@ class BertHeadlineModel(AdaptedModel):
         written = ops.concatenate([state[0], token_ids[..., None]], axis=-1)
         earlier = ops.ones_like(written, "bool")[:, :, None]
         alignment = Alignment.of(memory["article"], written, earlier)
-        vectors = self._embed(memory, token_ids, ops.shape(state[0])[-1], alignment, WRITER)
-        states, cache = self.bert.follow(
+        vectors = self._embed(memory, token_ids, ops.shape(state[0])[-1], alignment)
+        layers, cache = self.bert.follow(
             ops.reshape(vectors, (-1, 1, vectors.shape[-1])),
             ops.reshape(earlier, (articles * hypotheses, 1, -1)),
             memory["keys_values"],
             _with_start(memory["article"]),
-            WRITER,
             attention.reshaped(state[1], articles * hypotheses),
         )
-        states = ops.reshape(states, ops.shape(vectors))
+        states = ops.reshape(layers[-1], ops.shape(vectors))
         state = written, attention.reshaped(cache, articles, hypotheses)
         own, copied = self._predict(memory, states, alignment)
         # Training counts writing a piece towards every token with its id, so the search must too.
@@ -204,7 +203,7 @@ class BertHeadlineModel(AdaptedModel):
         lent = ops.take_along_axis(own, ops.maximum(places, 0), axis=-1)
         return own, copied + ops.where(places < 0, 0.0, lent), state
 
-    def _writers_memory(self, batch: dict[str, Tensor]) -> dict[str, Any]:
+    def _memory(self, batch: dict[str, Tensor]) -> dict[str, Any]:
         memory = self.read(batch["article"])
         return memory | {
             "keys": self.pointer.keys(memory["states"]),
@@ -213,26 +212,11 @@ class BertHeadlineModel(AdaptedModel):
         }
 
     def _embed(
-        self, memory: dict[str, Any], ids: Tensor, positions: Tensor, at: Alignment, role: str
+        self, memory: dict[str, Any], ids: Tensor, positions: Tensor, at: Alignment
     ) -> Tensor:
         vectors = self.bert.embed_headline(ids, positions)
-        vectors += self.selective_reads[role](memory["states"], at.runs, at.cursor)
-        return vectors + ops.cast(memory["style"], vectors.dtype) if role == WRITER else vectors
-
-    def _follow_whole(
-        self, memory: dict[str, Any], steps: Steps, role: str
-    ) -> tuple[Tensor, Alignment]:
-        """Each article has as many adjacent rows of `steps`."""
-        articles, (rows, length) = ops.shape(memory["article"])[0], ops.shape(steps.ids)
-        written = ops.reshape(steps.ids, (articles, -1, length))
-        earlier = ops.reshape(steps.earlier, (articles, -1, length, length))
-        alignment = Alignment.of(memory["article"], written, earlier)
-        ids, positions = (ops.reshape(each, (articles, -1)) for each in steps[:2])
-        vectors = self._embed(memory, ids, positions, alignment, role)
-        vectors = ops.reshape(vectors, (rows, length, vectors.shape[-1]))
-        visible = steps.same if role == CRITIC else steps.earlier
-        mask = _with_start(memory["article"])
-        return self.bert.follow(vectors, visible, memory["keys_values"], mask, role)[0], alignment
+        vectors += self.selective_read(memory["states"], at.runs, at.cursor)
+        return vectors + ops.cast(memory["style"], vectors.dtype)
 
     def _predict(self, memory: dict[str, Any], states: Tensor, at: Alignment) -> tuple[Tensor, ...]:
         return self.pointer(states, self.bert.pieces, memory["keys"], at.cues, memory["copyable"])

@@ -13,13 +13,11 @@ class Steps(NamedTuple):
     Attributes:
         ids, positions: [rows, steps]. Positions count from each headline's start.
         earlier: [rows, steps, steps]; the steps of its own headline up to each one.
-        same: the same, with the later ones too.
     """
 
     ids: Tensor
     positions: Tensor
     earlier: Tensor
-    same: Tensor
 
     @classmethod
     def before(cls, headline: Tensor, start_id: int, end_id: int) -> Self:
@@ -31,4 +29,4 @@ class Steps(NamedTuple):
         order = ops.arange(ops.shape(headline)[1], dtype="int32")
         earlier = same & (order[:, None] >= order)
         positions = ops.sum(ops.cast(earlier, "int32"), axis=-1) - 1
-        return cls(ops.where(starts, start_id, previous), positions, earlier, same)
+        return cls(ops.where(starts, start_id, previous), positions, earlier)

@@ -60,8 +60,8 @@ class Alignment(NamedTuple):
 class SelectiveRead(PlainLayer):
     """Adds to a piece's vector the article's state where it stands, as CopyNet does."""
 
-    def __init__(self, width: int, role: str) -> None:
-        super().__init__(name=role)
+    def __init__(self, width: int) -> None:
+        super().__init__()
         self.state = Projection(width, width, zeros=True)
         self.runs = self.add_weight((_LONGEST_RUN, width), "zeros", name="runs")
 

@@ -15,6 +15,7 @@ from qhg.errors import InputError
 from qhg.models.transformer.adapters import AdaptedDense, PretrainedLayer
 from qhg.models.transformer.attention import KeysValues, by_head, extended, score_bias
 from qhg.models.transformer.backbone import Weights
+from qhg.models.transformer.critic import critic_layer
 from qhg.ops.common import Tensor
 
 # Some checkpoints hold two copies of the embeddings, and a bias that T5 never adds.
@@ -114,18 +115,18 @@ class Attention(PretrainedLayer):
         self.value = _dense(read, f"{path}.v", config.d_model, inner, key_rank)
         self.out = _dense(read, f"{path}.o", inner, config.d_model, rank)
 
-    def keys_values(self, states: Tensor, rows: Tensor, role: str | None = None) -> KeysValues:
-        keys, values = self.key(states, role=role), self.value(states, role=role)
+    def keys_values(self, states: Tensor, rows: Tensor) -> KeysValues:
+        keys, values = self.key(states), self.value(states)
         return by_head(keys, rows, self.heads), by_head(values, rows, self.heads)
 
     def call(
-        self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor, role: str | None = None
+        self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Also returns the weights. Rows that share their keys are queries of one row."""
-        queries = by_head(self.query(states, role=role), ops.shape(keys)[0], self.heads)
+        queries = by_head(self.query(states), ops.shape(keys)[0], self.heads)
         weights = ops.softmax(ops.einsum("bhqd,bhkd->bhqk", queries, keys) + bias)
         attended = ops.transpose(ops.matmul(weights, values), (0, 2, 1, 3))
-        return self.out(ops.reshape(attended, (-1, self.out.kernel.shape[0])), role=role), weights
+        return self.out(ops.reshape(attended, (-1, self.out.kernel.shape[0]))), weights
 
 
 class FeedForward(PretrainedLayer):
@@ -139,12 +140,12 @@ class FeedForward(PretrainedLayer):
         self.linear = _dense(read, f"{path}.wi_1", *sizes, rank) if gated else None
         self.outer = _dense(read, f"{path}.wo", config.d_ff, config.d_model, rank)
 
-    def call(self, states: Tensor, role: str | None = None) -> Tensor:
+    def call(self, states: Tensor) -> Tensor:
         normed = self.norm(states)
-        hidden = self.activation(self.inner(normed, role=role))
+        hidden = self.activation(self.inner(normed))
         if self.linear is not None:
-            hidden = hidden * self.linear(normed, role=role)
-        return states + self.outer(hidden, role=role)
+            hidden = hidden * self.linear(normed)
+        return states + self.outer(hidden)
 
 
 class EncoderBlock(PretrainedLayer):
@@ -177,21 +178,19 @@ class DecoderBlock(PretrainedLayer):
         memory: KeysValues,
         memory_bias: Tensor,
         cache: KeysValues | None,
-        role: str,
     ) -> tuple[Tensor, KeysValues, Tensor]:
         normed = self.norm(states)
-        cache = extended(cache, *self.attention.keys_values(normed, ops.shape(bias)[0], role))
-        states = states + self.attention(normed, *cache, bias, role=role)[0]
-        read, weights = self.cross_attention(
-            self.cross_norm(states), *memory, memory_bias, role=role
-        )
-        return self.feed_forward(states + read, role=role), cache, weights
+        cache = extended(cache, *self.attention.keys_values(normed, ops.shape(bias)[0]))
+        states = states + self.attention(normed, *cache, bias)[0]
+        read, weights = self.cross_attention(self.cross_norm(states), *memory, memory_bias)
+        return self.feed_forward(states + read), cache, weights
 
 
 class Decoded(NamedTuple):
     """`attention` is the last block's, over the article [articles, heads, steps, positions]."""
 
     states: Tensor
+    critic_states: Tensor
     cache: list[KeysValues]
     attention: Tensor
 
@@ -244,7 +243,6 @@ class T5(PretrainedLayer):
         visible: Tensor,
         memory: Sequence[KeysValues],
         mask: Tensor,
-        role: str,
         cache: Sequence[KeysValues] | None = None,
     ) -> Decoded:
         """Reads `ids` [rows, steps], which follow the steps in `cache`.
@@ -260,11 +258,14 @@ class T5(PretrainedLayer):
         for number, block in enumerate(self.decoder_blocks):
             cached = None if cache is None else cache[number]
             states, cached, weights = block.decode(
-                states, bias, memory[number], memory_bias, cached, role
+                states, bias, memory[number], memory_bias, cached
             )
             longer.append(cached)
-        states = ops.reshape(self.decoder_norm(states), (rows, steps, self.config.d_model))
-        return Decoded(states, longer, weights)
+            if number == critic_layer(len(self.decoder_blocks)):
+                middle = states
+        shape = rows, steps, self.config.d_model
+        last, middle = (ops.reshape(each, shape) for each in (self.decoder_norm(states), middle))
+        return Decoded(last, middle, longer, weights)
 
     def logits(self, states: Tensor) -> Tensor:
         """From [·, ·, width] to [·, ·, pieces], in float32."""

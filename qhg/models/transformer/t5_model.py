@@ -11,9 +11,7 @@ from qhg.files import PathLike
 from qhg.generation.configs import RankedSearches
 from qhg.models.transformer import attention, t5
 from qhg.models.transformer.adapted_model import AdaptedModel
-from qhg.models.transformer.adapters import CRITIC, WRITER
 from qhg.models.transformer.backbone import Backbone
-from qhg.models.transformer.critic import VerdictHead
 from qhg.models.transformer.t5_preprocessor import T5Preprocessor
 from qhg.ops.common import Tensor
 from qhg.text.styles import Style
@@ -56,8 +54,7 @@ class T5HeadlineModel(AdaptedModel):
             self.preprocessor = T5Preprocessor(tokenizer, config.vocab_size, styles, max_words)
         with source.weights(self.precision, t5.UNUSED_WEIGHTS) as weights:
             self.t5 = t5.T5(config, weights, rank, name="t5")
-        self.verdict_head = VerdictHead(config.d_model)
-        self.train_only(WRITER)
+        self.add_critic(config.d_model)
 
     def read(self, article: Tensor) -> dict[str, Any]:
         return {"keys_values": self.t5.encode(article, article != 0), "mask": article != 0}
@@ -65,18 +62,15 @@ class T5HeadlineModel(AdaptedModel):
     def call(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         self.check_batch(batch)
         memory, steps = self.read(batch["article"]), self.steps_before(batch["headline"])
-        decoded = self._decode(memory, steps.ids, steps.earlier, WRITER)
+        decoded = self._decode(memory, steps.ids, steps.earlier)
         logits = self.t5.logits(decoded.states)
         losses = ops.sparse_categorical_crossentropy(batch["headline"], logits, from_logits=True)
         weights = ops.mean(ops.cast(decoded.attention, "float32"), axis=1)
-        return {"log_likelihood": -losses, "token_attention": weights}
-
-    def judge(self, memory: dict[str, Any], headline: Tensor) -> Tensor:
-        steps = self.steps_before(headline)
-        states = self._decode(memory, steps.ids, steps.earlier, CRITIC).states
-        # T5's last states have no set size.
-        logits = self.verdict_head(ops.rms_normalization(ops.cast(states, "float32")), steps.same)
-        return ops.reshape(logits, (*ops.shape(headline), logits.shape[-1]))
+        return {
+            "log_likelihood": -losses,
+            "token_attention": weights,
+            "critic_states": decoded.critic_states,
+        }
 
     def encode(self, batch: dict[str, Tensor], traits: Tensor) -> tuple[dict[str, Any], Any]:
         memory = self.read(batch["article"])
@@ -88,11 +82,11 @@ class T5HeadlineModel(AdaptedModel):
         articles, hypotheses = ops.shape(token_ids)
         cache = attention.reshaped(state, articles * hypotheses)
         visible = ops.ones((articles * hypotheses, 1, ops.shape(cache[0][0])[2] + 1), "bool")
-        decoded = self._decode(memory, ops.reshape(token_ids, (-1, 1)), visible, WRITER, cache)
+        decoded = self._decode(memory, ops.reshape(token_ids, (-1, 1)), visible, cache)
         logits = self.t5.logits(ops.reshape(decoded.states, (articles, hypotheses, -1)))
         return ops.softmax(logits), None, attention.reshaped(decoded.cache, articles, hypotheses)
 
     def _decode(
-        self, memory: dict[str, Any], ids: Tensor, visible: Tensor, role: str, cache: Any = None
+        self, memory: dict[str, Any], ids: Tensor, visible: Tensor, cache: Any = None
     ) -> t5.Decoded:
-        return self.t5.decode(ids, visible, memory["keys_values"], memory["mask"], role, cache)
+        return self.t5.decode(ids, visible, memory["keys_values"], memory["mask"], cache)

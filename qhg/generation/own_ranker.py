@@ -1,0 +1,115 @@
+"""Ranks finished headlines for a model that has a critic of its own.
+
+The model's `ranker` holds:
+    bias, weights: give the log odds that a reader calls a headline good, from its features.
+    partner: another model's name, if that one's score is among the features.
+    partner_candidates: how many of the partner's best headlines compete with the model's own.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import more_itertools
+import numpy as np
+from scipy import special
+
+from qhg.data.encoding import Example, stack_padded
+from qhg.generation.candidate import Candidate
+from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
+from qhg.generation.critic import VERDICTS
+from qhg.generation.request import Request
+from qhg.generation.traced import Traced
+from qhg.text.article import Article
+
+if TYPE_CHECKING:
+    from qhg.models.transformer.adapted_model import AdaptedModel
+
+# Attention over a row grows with the square of its length.
+_HEADLINES_IN_A_ROW = 16
+# Below this, the partner's log odds mostly count the words that it does not know.
+_LEAST_PARTNER_SCORE = -5.0
+
+
+class OwnRanker:
+    def __init__(self, model: "AdaptedModel") -> None:
+        self._model, self._settings = model, dict[str, Any](model.ranker or {})
+        self._partner = model.load_partner()
+        self._follow = Traced(self._states_and_scores)
+        self._judge = Traced(model.verdict_head)
+
+    def _states_and_scores(self, batch: Example) -> tuple[Any, Any]:
+        outputs = self._model(batch)
+        return outputs["critic_states"][0], outputs["log_likelihood"][0]
+
+    def with_partners(
+        self, requests: dict[int, Request], pools: dict[int, list[Candidate]]
+    ) -> dict[int, list[Candidate]]:
+        """Adds the partner's best. Two writers seldom make the same mistake."""
+        if not (self._partner and (count := self._settings.get("partner_candidates"))):
+            return pools
+        asked = {
+            row: self._for_partner(request.article, request.asked)
+            for row, request in requests.items()
+            if request.controls.rerank and not request.controls.sampling_temperature
+        }
+        joined = dict(pools)
+        for row, found in self._partner.generator.pools(asked, 1, DEFAULT_BATCH_SIZE).items():
+            best = sorted(found, key=lambda each: -each.score)[:count]
+            both = more_itertools.unique_everseen([*pools[row], *best], lambda each: each.text)
+            joined[row] = list(both)
+        return joined
+
+    def _for_partner(self, article: Article, controls: Controls) -> Request:
+        assert self._partner
+        return self._partner.generator.request(dataclasses.replace(article, style=None), controls)
+
+    def ranked(self, request: Request, pool: Sequence[Candidate]) -> list[Candidate]:
+        if not (pool and request.controls.rerank):
+            return list(pool)
+        texts = [candidate.text for candidate in pool]
+        features, weights = self.features(request.article, texts), self._settings["weights"]
+        scores = self._settings["bias"] + sum(weights[name] * features[name] for name in weights)
+        asks = request.style.asks_question
+        return [
+            dataclasses.replace(
+                candidate,
+                score=float(scores[at]),
+                confidence=float(special.expit(scores[at])) if asks else None,
+                features={name: float(values[at]) for name, values in features.items()},
+            )
+            for at, candidate in enumerate(pool)
+        ]
+
+    def read(self, article: Article, headlines: Sequence[str]) -> Example:
+        """What the critic reads of `headlines`; see `VerdictHead`."""
+        preprocessor, states, scores = self._model.preprocessor, [], []
+        for some in more_itertools.chunked(headlines, _HEADLINES_IN_A_ROW):
+            example = preprocessor.encode_headlines(article, some)
+            ends = np.flatnonzero(example["headline"] == preprocessor.end.id)[:-1] + 1
+            row_states, row_scores = self._follow(preprocessor.batch([example]))
+            states += np.split(row_states, ends)
+            scores += np.split(row_scores, ends)
+        real = [np.ones(len(each), bool) for each in scores]
+        parts = {"states": states, "log_probabilities": scores, "real": real}
+        return {name: stack_padded(rows) for name, rows in parts.items()}
+
+    def features(self, article: Article, headlines: Sequence[str]) -> dict[str, np.ndarray]:
+        read = self.read(article, headlines)
+        opinions, scores, lengths = (
+            self._judge(read),
+            read["log_probabilities"],
+            read["real"].sum(1),
+        )
+        features = {
+            **{f"critic_{name}": opinions[:, at] for at, name in enumerate(VERDICTS)},
+            "log_probability": scores.sum(axis=1),
+            "mean_log_probability": scores.sum(axis=1) / lengths,
+            "least_log_probability": scores.min(axis=1),
+            "length": np.log(lengths),
+        }
+        if self._partner:
+            request = self._for_partner(article, Controls())
+            given = self._partner.generator.scores_of(request, headlines)
+            features["partner_score"] = np.maximum(given, _LEAST_PARTNER_SCORE)
+        return features
