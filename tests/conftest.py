@@ -118,20 +118,20 @@ def bundled():
     return qhg.load()
 
 
-def fitted_adapters(kind, tiny, folder, steps):
+def fitted_adapters(kind, tiny, folder, steps, **arguments):
     """On a tiny random backbone, a writer that knows two pairs by heart, and a random critic."""
     import keras
     import tensorflow as tf
 
     keras.utils.set_random_seed(0)
     ranker = {"bias": 0.5, "weights": {"critic_good": 0.2, "mean_log_probability": 1.0}}
-    model = kind(tiny.write_backbone(folder), rank=8, ranker=ranker)
+    model = kind(tiny.write_backbone(folder), rank=8, ranker=ranker, **arguments)
     model.compile(keras.optimizers.Adam(0.01, global_clipnorm=1))
     batch = model.preprocessor(list(tiny.PAIRS), list(tiny.PAIRS.values()))
     model.fit(tf.data.Dataset.from_tensors(batch).repeat(steps), verbose=0)
     random = np.random.default_rng(0)
-    for weight in (weight for layer in model.layers_of("critic") for weight in layer.weights):
-        weight.assign(random.normal(0, 0.1, weight.shape))
+    for weight in model.verdict_head.weights:
+        weight.assign(weight + random.normal(0, 0.1, weight.shape))
     return model
 
 
@@ -143,8 +143,10 @@ def english(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def large(tmp_path_factory):
-    """Stands in for `zh-large`."""
-    return fitted_adapters(qhg.BertHeadlineModel, tiny_bert, tmp_path_factory.mktemp("bert"), 60)
+    """Stands in for `zh-large`. It can only copy 延长."""
+    folder = tmp_path_factory.mktemp("bert")
+    pieces = [piece for piece in tiny_bert.PIECES if piece not in ("延", "长")]
+    return fitted_adapters(qhg.BertHeadlineModel, tiny_bert, folder, 60, output_pieces=pieces)
 
 
 @pytest.fixture(params=["large", "english"])

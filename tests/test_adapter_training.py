@@ -9,11 +9,10 @@ import tiny_bert
 import tiny_t5
 
 import qhg
-from experiments.pretrained import critic, fitting
+from experiments.pretrained import batches, critic, fitting
 from qhg.generation.candidate import Candidate
 from qhg.generation.request import Request
 from qhg.models.choice import ADAPTER_FILES
-from qhg.models.transformer.adapters import CRITIC, WRITER
 from qhg.text.article import Article
 from qhg.training import factory
 from qhg.training.settings import TrainingSettings
@@ -41,8 +40,8 @@ def corpora(tmp_path_factory):
     return {code: prepared(code) for code in TINY}
 
 
-def values_of(model, role):
-    return np.concatenate([w.numpy().ravel() for of in model.layers_of(role) for w in of.weights])
+def values_of(weights):
+    return np.concatenate([weight.numpy().ravel() for weight in weights])
 
 
 @pytest.mark.parametrize(
@@ -63,8 +62,8 @@ def test_fine_tuning_moves_the_writer_alone(
     tuned = qhg.train(corpora[code], tmp_path / "tuned", init_from=name, **settings)
 
     assert sorted(tuned.preprocessor.style_names) == ["print", "question", "web"]
-    assert (tuned.ranker, tuned.policy) == (ranker, "float32")
-    np.testing.assert_array_equal(values_of(tuned, CRITIC), values_of(start, CRITIC))
+    assert (tuned.ranker, tuned.policy) == (ranker | {"partner_candidates": 0}, "float32")
+    np.testing.assert_array_equal(*(values_of(of.verdict_head.weights) for of in (tuned, start)))
     pairs = zip(tuned.trainable_weights, start.trainable_weights, strict=True)
     moves = [abs(new.numpy() - old.numpy()).max() for new, old in pairs]
     assert min(moves) > 0 and max(moves) < 0.01
@@ -126,7 +125,7 @@ def test_the_recipes_fit_goes_on_after_a_stop(tmp_path, monkeypatch):
             return keras.ops.sum((y_pred - 1) ** 2)
 
     def fitted(state):
-        fitting.fit(line := Line(), batches, [], 1.0, tmp_path / state)
+        fitting.fit(line := Line(), steps, [], 1.0, tmp_path / state)
         return float(line.slope)
 
     def stopping(some, dataset=fitting._dataset):
@@ -134,30 +133,32 @@ def test_the_recipes_fit_goes_on_after_a_stop(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return dataset(some)
 
-    batches, calls = [{"x": np.float32([each])} for each in (1, -2, 3, 4)], itertools.count()
+    steps, calls = [{"x": np.float32([each])} for each in (1, -2, 3, 4)], itertools.count()
     monkeypatch.setattr(fitting, "_STEPS_BETWEEN_SAVES", 2)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(fitting, "_dataset", stopping)
         fitted("stopped.npz")
     whole = fitted("whole.npz")
-    batches[:2] = [{"x": np.float32([np.nan])}] * 2  # These must not be read again.
+    steps[:2] = [{"x": np.float32([np.nan])}] * 2  # These must not be read again.
     assert fitted("stopped.npz") == whole != 0
 
 
-def test_the_recipes_critic_learns_its_verdicts_and_leaves_the_writer(
+def test_the_recipes_critic_reads_once_learns_its_verdicts_and_leaves_the_writer(
     backbones, tmp_path, monkeypatch
 ):
-    keras.utils.set_random_seed(0)
     model = qhg.BertHeadlineModel(backbones["zh"], rank=2, depth=1)
+    ranker, writer = model.generator.own_ranker, values_of(model.trainable_weights)
     article, headline = next(iter(tiny_bert.PAIRS.items()))
     rows = [[headline, "good"], ["图书馆为何取消运营？", "false"], ["地铁到到何吗？", "broken"]]
-    (example,) = critic.examples_of(model, {article: rows})
-    monkeypatch.setattr(critic, "examples_of", lambda *_: [example] * 160)
-    monkeypatch.setattr(critic, "_RATE", 0.1)
-    writer = values_of(model, WRITER)
-    critic.start_from_writer(model)
-    critic.train(model, {}, tmp_path / "critic.npz")
-    batch = model.preprocessor([article] * 3, [text for text, _ in rows])
-    logits = model.judge(model.read(batch["article"]), batch["headline"][:, None])
-    assert np.argmax(logits[:, 0, 0], axis=1).tolist() == [0, 1, 2]
-    np.testing.assert_array_equal(values_of(model, WRITER), writer)
+    first, short = critic.readings(model, {article: rows, article[:9]: rows[2:]}, tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(ranker, "read", None)
+        (again,) = critic.readings(model, {article: rows}, tmp_path)
+    np.testing.assert_equal(again, first)
+
+    monkeypatch.setattr(critic, "_RATE", 0.02)
+    critic.train(model, [first, short] * 32)
+    features = ranker.features(batches.article_of(model, article), [text for text, _ in rows])
+    chances = np.exp([features[f"critic_{verdict}"] for _, verdict in rows])
+    assert all(chances.diagonal() > 0.8)
+    np.testing.assert_array_equal(values_of(model.trainable_weights), writer)

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import tiny_bert
 import tiny_t5
-from scipy.special import softmax
+from scipy.special import log_softmax, ndtr, softmax
 
 import qhg
 from experiments.pretrained.batches import packed
 from qhg.models import storage
-from qhg.models.transformer.critic import VerdictHead
+from qhg.models.transformer.critic import VerdictHead, normalized
 from qhg.models.transformer.packing import Steps
 from qhg.models.transformer.pointer import Alignment, GatedPointer
 from qhg.text.article import Article
@@ -101,13 +101,33 @@ def test_the_pointer_shares_one_distribution_among_its_three_branches():
     np.testing.assert_allclose(copied, wanted, atol=1e-5)
 
 
-def test_a_verdict_weighs_only_the_steps_of_its_own_headline():
-    head, states, owners = randomized(VerdictHead(6)), normal(1, 5, 6), np.array([0, 0, 0, 1, 1])
-    found = head(states, (owners[:, None] == owners)[None])[0]
-    for step, owner in enumerate(owners):
-        own = states[0, owners == owner]
-        weighted = softmax(projected(head.attention, own), axis=0) * projected(head.evidence, own)
-        np.testing.assert_allclose(found[step], weighted.sum(axis=0), atol=1e-5)
+def verdicts_on(head, states, log_probabilities):
+    """`VerdictHead`'s equations, for one headline."""
+
+    def dense(layer, inputs):
+        return inputs @ layer.kernel.numpy() + layer.bias.numpy()
+
+    states = (states - states.mean(1, keepdims=True)) / states.std(1, keepdims=True)
+    states = (states - head.mean.numpy()) / head.deviation.numpy()
+    surprise, place = np.log(1 - log_probabilities), np.arange(1, len(states) + 1)
+    cues = surprise, [0, *surprise[:-1]], np.exp(log_probabilities), place / 25, place == place[-1]
+    x = dense(head.reader, states) / 2 + dense(head.cue_reader, 2 * np.column_stack(cues))
+    x *= (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2  # GELU's tanh form.
+    around = np.pad(x, [(1, 1), (0, 0)])
+    h = x + np.maximum(dense(head.convolution, np.hstack([around[:-2], x, around[2:]])), 0)
+    hidden = dense(head.hidden, np.concatenate([h.max(axis=0), h.mean(axis=0)]))
+    return log_softmax(dense(head.verdicts, hidden * ndtr(hidden)))
+
+
+def test_the_critic_equals_its_equations_whatever_pads_a_headline():
+    head, lengths = randomized(VerdictHead(6), 0.2), [5, 3, 1]
+    head.deviation.assign(RANDOM.uniform(0.5, 2, 6))
+    states, scores = 30 * normal(3, 5, 6), -abs(normal(3, 5))
+    real = np.arange(5) < np.array(lengths)[:, None]
+    found = head({"states": states, "log_probabilities": scores, "real": real})
+    for row, length in enumerate(lengths):
+        wanted = verdicts_on(head, states[row, :length], scores[row, :length])
+        np.testing.assert_allclose(found[row], wanted, atol=1e-4)
 
 
 @pytest.fixture(scope="module", params=[tiny_bert, tiny_t5], ids=["bert", "t5"])
@@ -124,17 +144,17 @@ def untaught(tiny, tmp_path_factory):
     return randomized(qhg.BertHeadlineModel(folder, rank=2, output_pieces=["app", *"为图"]), 0.1)
 
 
-def both_roles(model, batch):
-    logits = model.judge(model.read(batch["article"]), batch["headline"][:, None])[:, 0]
-    return np.dstack([model(batch)["log_likelihood"], logits])
+def step_outputs(model, batch):
+    outputs = model(batch)
+    return np.dstack([outputs["log_likelihood"], normalized(outputs["critic_states"])])
 
 
 def test_packed_and_padded_rows_give_what_each_pair_does_alone(untaught, tiny):
     reader, (article, other) = untaught.preprocessor, tiny.PAIRS
     pairs = reader.pairs([article, article, other * 2], [*tiny.PAIRS.values(), tiny.PAIRS[other]])
     *own, mate = map(reader.encode_pair, pairs)
-    alone = np.concatenate([both_roles(untaught, reader.batch([each]))[0] for each in own])
-    together = both_roles(untaught, reader.batch([mate, packed(own)]))[1]
+    alone = np.concatenate([step_outputs(untaught, reader.batch([each]))[0] for each in own])
+    together = step_outputs(untaught, reader.batch([mate, packed(own)]))[1]
     np.testing.assert_allclose(together, alone, atol=1e-4)
 
 
@@ -165,7 +185,7 @@ def test_bfloat16_holds_the_backbone_alone_and_writes_nearly_the_same(untaught, 
     assert {weight.dtype for weight in half.frozen_weights} == {"bfloat16"}
     assert {weight.dtype for weight in half.saved_weights} == {"float32"}
     batch = half.preprocessor(list(tiny.PAIRS), list(tiny.PAIRS.values()))
-    np.testing.assert_allclose(both_roles(half, batch), both_roles(untaught, batch), atol=0.3)
+    np.testing.assert_allclose(step_outputs(half, batch), step_outputs(untaught, batch), atol=0.3)
     memory, state = half.encode(batch, np.zeros((2, 1, 0)))
     first = np.full((2, 1), half.preprocessor.start_id, np.int32)
     *_, following = half.decode_step(memory, state, first, 0 * first)
@@ -173,7 +193,7 @@ def test_bfloat16_holds_the_backbone_alone_and_writes_nearly_the_same(untaught, 
     assert before == after  # As the search's loop needs.
 
 
-def test_a_file_holds_both_roles_adapters_and_no_frozen_weight(untaught, tmp_path):
+def test_a_file_holds_the_adapters_and_the_critic_and_no_frozen_weight(untaught, tmp_path):
     ranker = {"bias": 0.0, "weights": {"critic_good": 1.0}}
     model = untaught.copy(ranker=ranker, dtype="mixed_bfloat16")
     storage.save_for_use(model, file := tmp_path / "model.keras")

@@ -15,7 +15,7 @@ class Candidate:
     Attributes:
         unsupported: its names and content words that the article does not hold.
         words: its words, spelled as the article's `sentences` are.
-        log_probabilities: of each of the model's tokens, and last of ending there.
+        log_probabilities: of each token of the model that wrote it, and last of ending there.
         traits: what its search aimed for.
         features: what the ranker measured of it.
         confidence: the estimated chance that a reader would call it good enough to publish. None

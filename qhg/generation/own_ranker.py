@@ -7,7 +7,8 @@ The model's `ranker` holds:
 """
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import more_itertools
@@ -15,6 +16,7 @@ import numpy as np
 from scipy import special
 
 from qhg.data.encoding import Example, stack_padded
+from qhg.errors import InputError
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.generation.critic import VERDICTS
@@ -23,6 +25,7 @@ from qhg.generation.traced import Traced
 from qhg.text.article import Article
 
 if TYPE_CHECKING:
+    from qhg.models.base import HeadlineModel
     from qhg.models.transformer.adapted_model import AdaptedModel
 
 # Attention over a row grows with the square of its length.
@@ -33,10 +36,17 @@ _LEAST_PARTNER_SCORE = -5.0
 
 class OwnRanker:
     def __init__(self, model: "AdaptedModel") -> None:
-        self._model, self._settings = model, dict[str, Any](model.ranker or {})
-        self._partner = model.load_partner()
+        self._model = model
         self._follow = Traced(self._states_and_scores)
         self._judge = Traced(model.verdict_head)
+
+    @property
+    def _settings(self) -> Mapping[str, Any]:
+        return self._model.ranker or {}
+
+    @functools.cached_property
+    def _partner(self) -> "HeadlineModel | None":
+        return self._model.load_partner()
 
     def _states_and_scores(self, batch: Example) -> tuple[Any, Any]:
         outputs = self._model(batch)
@@ -46,13 +56,18 @@ class OwnRanker:
         self, requests: dict[int, Request], pools: dict[int, list[Candidate]]
     ) -> dict[int, list[Candidate]]:
         """Adds the partner's best. Two writers seldom make the same mistake."""
-        if not (self._partner and (count := self._settings.get("partner_candidates"))):
-            return pools
-        asked = {
-            row: self._for_partner(request.article, request.asked)
+        count = self._settings.get("partner_candidates")
+        # The partner writes in its default style, which asks a question.
+        helped = {
+            row: request
             for row, request in requests.items()
-            if request.controls.rerank and not request.controls.sampling_temperature
+            if request.controls.rerank
+            and request.style.asks_question
+            and not request.controls.sampling_temperature
         }
+        if not (count and helped and self._partner):
+            return pools
+        asked = {row: self._for_partner(each.article, each.asked) for row, each in helped.items()}
         joined = dict(pools)
         for row, found in self._partner.generator.pools(asked, 1, DEFAULT_BATCH_SIZE).items():
             best = sorted(found, key=lambda each: -each.score)[:count]
@@ -68,8 +83,11 @@ class OwnRanker:
         if not (pool and request.controls.rerank):
             return list(pool)
         texts = [candidate.text for candidate in pool]
-        features, weights = self.features(request.article, texts), self._settings["weights"]
-        scores = self._settings["bias"] + sum(weights[name] * features[name] for name in weights)
+        features, weights = self.features(request.article, texts), self._settings.get("weights")
+        if not weights or not features.keys() >= weights.keys():
+            raise InputError(f"The ranker needs `weights` for some of: {', '.join(features)}.")
+        scores = sum(weights[name] * features[name] for name in weights)
+        scores += self._settings.get("bias", 0.0)
         asks = request.style.asks_question
         return [
             dataclasses.replace(
