@@ -3,6 +3,7 @@
 python -m experiments.train_pretrained --model=zh-large --corpus_dir=corpora/zh --bfloat16
 """
 
+import shutil
 from pathlib import Path
 
 from absl import app, flags
@@ -32,6 +33,7 @@ def main(_: list[str]) -> None:
     dtype = "mixed_bfloat16" if _BFLOAT16.value else "float32"
     work.mkdir(parents=True, exist_ok=True)
     if not (written := work / "writer.keras").exists():
+        shutil.rmtree(work / "readings", ignore_errors=True)  # They are an earlier writer's.
         writer.train(recipe, corpus_dir, _BACKBONE.value or recipe.BACKBONE, dtype, written)
 
     model = qhg.load(written).copy(dtype=dtype, ranker=recipe.PARTNER)
