@@ -74,6 +74,6 @@ def main(_: list[str]) -> None:
 if __name__ == "__main__":
     flags.DEFINE_string("output_dir", "runs/key_sentence", "Receives the made-up corpus.")
     flags.DEFINE_list("attentions", ["distributed", "global", "none"], "The models to train.")
-    flags.DEFINE_integer("rounds", 5, f"Each has {_ROUND_STEPS} steps, and is then measured.")
+    flags.DEFINE_integer("rounds", 8, f"Each has {_ROUND_STEPS} steps, and is then measured.")
     flags.DEFINE_integer("seed", 0, "Seeds the weights and the batches.")
     app.run(main)

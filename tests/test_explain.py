@@ -56,3 +56,9 @@ def test_the_picture_lacks_no_glyph(bundled, tmp_path):
         warnings.filterwarnings("error", message="Glyph")
         explanation.save(tmp_path / "a.png")
     assert imread(tmp_path / "a.png").std() > 0
+
+
+def test_english_sentences_are_shown_in_their_own_letter_case(english):
+    article = "The metro will run at night. Night lines start in May, and the metro may grow."
+    shown = english.explain(article, headline="Why will the metro run?").sentences
+    assert [words[0] for words in shown] == ["The", "Night"] and "may" in shown[1]

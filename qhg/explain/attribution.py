@@ -107,7 +107,10 @@ class Attribution:
         return cls(
             headline=candidate.text,
             words=list(map(origin, steps, candidate.words)),
-            sentences=[list(map(spell, words)) for words in sentences],
+            sentences=[
+                own[: len(words)]
+                for own, words in zip(article.as_written(), sentences, strict=False)
+            ],
             importance=importance,
             attention=attention,
             is_cut=sentences != article.sentences,

@@ -60,7 +60,7 @@ def _draw_importance(axes: Axes, importance: np.ndarray) -> None:
     bars = axes.barh(range(len(importance)), importance, 0.5, color=theme.IMPORTANCE_COLOUR)
     axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=8)
     axes.set(xlim=(0, 1.5 * importance.max()), xticks=[], yticks=[])
-    axes.set_xlabel("sentence weight β", fontsize=9)
+    axes.set_xlabel("sentence weight", fontsize=9)
     axes.spines[["top", "right", "bottom"]].set_visible(False)
 
 
