@@ -136,7 +136,7 @@ def test_a_subword_model_is_explained_by_words_and_sentences(subword_model):
     explanation = subword_model.explain(article, "Why will Oslo's metro close?")
     assert [each.word for each in explanation.words] == "why will Oslo 's metro close ?".split()
     assert [each.word for each in explanation.words if each.unsupported] == ["close"]
-    assert explanation.is_cut and explanation.sentences[1][:3] == ["the", "Oslo", "metro"]
+    assert explanation.is_cut and explanation.sentences[1][:3] == ["The", "Oslo", "metro"]
     np.testing.assert_allclose(explanation.attention @ [1, 1, 1], np.ones(7), rtol=1e-5)
     assert "Oslo" in explanation.html()
 
