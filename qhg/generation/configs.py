@@ -45,12 +45,11 @@ class SearchConfig(NamedTuple):
 class RankedSearches(NamedTuple):
     """What a model's own critic chooses from: a search for each of its likeliest first tokens.
 
-    `beams`, and how many of them to `keep`, are multiples of `beam_size`.
+    `beams` is a multiple of `beam_size`, and all of them are kept.
     """
 
     openings: int
     beams: float
-    keep: float
 
 
 def lead_length(model: Any, style: Style) -> int | None:

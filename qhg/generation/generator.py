@@ -1,6 +1,5 @@
 """Turns articles into ranked candidate headlines, a batch at a time."""
 
-import dataclasses
 import functools
 from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
@@ -18,7 +17,7 @@ from qhg.generation.configs import lead_length
 from qhg.generation.controls import MAX_CANDIDATES, Controls, check_range
 from qhg.generation.extended_vocabulary import ExtendedVocabulary, VocabularyExtender, cut_to
 from qhg.generation.own_ranker import OwnRanker
-from qhg.generation.ranker import Ranked, Ranker
+from qhg.generation.ranker import Ranker
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
 from qhg.generation.search import search
@@ -26,7 +25,6 @@ from qhg.generation.search_inputs import Searches, SearchInputs
 from qhg.generation.traced import Traced
 from qhg.text.article import Article
 from qhg.text.tokens import Token
-from qhg.text.vocabulary import Style
 
 if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
@@ -154,7 +152,12 @@ class Generator:
             pool = checked_candidates(request, own, tokens[row], searches)
             # The best of many draws would hardly be random.
             kept = list(pool.items())[: count if searches.temperature else None]
-            pools.append([_ranked(each, ranked, (row, at), request.style) for at, each in kept])
+            pools.append(
+                [
+                    ranked.scored(each, (row, at), request.style) if ranked else each
+                    for at, each in kept
+                ]
+            )
         return pools
 
 
@@ -164,14 +167,3 @@ def _known_parts(word: str, known: Container[str]) -> Iterator[str]:
         size = next((size for size in range(len(word), 0, -1) if word[:size] in known), len(word))
         yield word[:size]
         word = word[size:]
-
-
-def _ranked(candidate: Candidate, ranked: Ranked | None, at: Any, style: Style) -> Candidate:
-    if ranked is None:
-        return candidate
-    return dataclasses.replace(
-        candidate,
-        score=float(ranked.scores[at]),
-        confidence=float(ranked.confidence[at]) if style.asks_question else None,
-        features={name: float(values[at]) for name, values in ranked.features.items()},
-    )

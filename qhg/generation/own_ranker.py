@@ -20,6 +20,7 @@ from qhg.errors import InputError
 from qhg.generation.candidate import Candidate
 from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.generation.critic import VERDICTS
+from qhg.generation.ranker import Ranked
 from qhg.generation.request import Request
 from qhg.generation.traced import Traced
 from qhg.text.article import Article
@@ -88,16 +89,8 @@ class OwnRanker:
             raise InputError(f"The ranker needs `weights` for some of: {', '.join(features)}.")
         scores = sum(weights[name] * features[name] for name in weights)
         scores += self._settings.get("bias", 0.0)
-        asks = request.style.asks_question
-        return [
-            dataclasses.replace(
-                candidate,
-                score=float(scores[at]),
-                confidence=float(special.expit(scores[at])) if asks else None,
-                features={name: float(values[at]) for name, values in features.items()},
-            )
-            for at, candidate in enumerate(pool)
-        ]
+        ranked = Ranked(scores, special.expit(scores), features)
+        return [ranked.scored(each, at, request.style) for at, each in enumerate(pool)]
 
     def read(self, article: Article, headlines: Sequence[str]) -> Example:
         """What the critic reads of `headlines`; see `VerdictHead`."""

@@ -1,15 +1,18 @@
 """Scores a search's hypotheses by learnt weights, in the graph."""
 
+import dataclasses
 import json
 from importlib import resources
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 
+from qhg.generation.candidate import Candidate
 from qhg.generation.critic import VERDICTS, Critic
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.generation.features import measure
 from qhg.ops.common import Tensor
+from qhg.text.styles import Style
 
 if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
@@ -18,11 +21,20 @@ RANKER_FILE = "ranker.json"
 
 
 class Ranked(NamedTuple):
-    """Each is [batch, hypotheses]; see `Candidate`."""
+    """Each is [batch, hypotheses], or [hypotheses] for one article; see `Candidate`."""
 
     scores: Tensor
     confidence: Tensor
     features: dict[str, Tensor]
+
+    def scored(self, candidate: Candidate, at: Any, style: Style) -> Candidate:
+        """`candidate` with the figures of the hypothesis at index `at`."""
+        return dataclasses.replace(
+            candidate,
+            score=float(self.scores[at]),
+            confidence=float(self.confidence[at]) if style.asks_question else None,
+            features={name: float(values[at]) for name, values in self.features.items()},
+        )
 
 
 class Ranker:

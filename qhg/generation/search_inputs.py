@@ -54,9 +54,9 @@ class Searches(NamedTuple):
             return cls(draws, 1, 1, *shared, temperature, controls.top_p)
         if judged:
             plan = model.ranked_searches
-            beams, keep = (math.ceil(beams * each) for each in (plan.beams, plan.keep))
+            beams = math.ceil(beams * plan.beams)
             varied = tuple(configs[0]._replace(opening=each) for each in range(plan.openings))
-            return cls(varied, beams, keep, *shared)
+            return cls(varied, beams, beams, *shared)
         if controls.rerank:
             return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, *shared)
         return cls((configs[0],), beams, beams, *shared)

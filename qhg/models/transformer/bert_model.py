@@ -44,7 +44,7 @@ class BertHeadlineModel(AdaptedModel):
     """
 
     preprocessor: BertPreprocessor
-    ranked_searches = RankedSearches(openings=1, beams=1, keep=1)
+    ranked_searches = RankedSearches(openings=1, beams=1)
     settings = ("language", "depth", "output_pieces")
 
     def __init__(
@@ -122,13 +122,6 @@ class BertHeadlineModel(AdaptedModel):
         known, names = self.preprocessor, copy.preprocessor.style_names
         return weight.numpy()[[known.style_id(known.find_style(name)) for name in names]]
 
-    def read(self, article: Tensor) -> dict[str, Any]:
-        start = ops.full_like(article[:, :1], self.preprocessor.start_id)
-        states, keys_values = self.bert.read(ops.concatenate([start, article], axis=1))
-        # The pointer needs to know how early a phrase stands, which the last states hardly keep.
-        places = self.bert.positions[: ops.shape(article)[1]] * _POSITION_SCALE
-        return {"article": article, "states": states[:, 1:] + places, "keys_values": keys_values}
-
     def call(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         self.check_batch(batch)
         memory, headline = self._memory(batch), batch["headline"]
@@ -143,10 +136,10 @@ class BertHeadlineModel(AdaptedModel):
         places = ops.take(self._places, headline)[..., None]
         unknown = self._places[self.preprocessor.unknown.id]
         own = ops.take_along_axis(written, ops.where(places < 0, unknown, places), axis=-1)
-        own = ops.where((places < 0) & (copy_ids > 0), 0.0, own)
-        probabilities = own[..., 0] + ops.sum(sources, axis=-1)
-        likelihoods = ops.log(ops.maximum(probabilities, _SMALLEST_PROBABILITY))
-        shown = self._for_explain(batch, written, copied, own[..., 0], ops.sum(sources, axis=-1))
+        own = ops.where((places < 0) & (copy_ids > 0), 0.0, own)[..., 0]
+        copy = ops.sum(sources, axis=-1)
+        likelihoods = ops.log(ops.maximum(own + copy, _SMALLEST_PROBABILITY))
+        shown = self._for_explain(batch, written, copied, own, copy)
         return {
             "log_likelihood": likelihoods,
             "critic_states": layers[critic_layer(self.depth)],
@@ -204,9 +197,16 @@ class BertHeadlineModel(AdaptedModel):
         return own, copied + ops.where(places < 0, 0.0, lent), state
 
     def _memory(self, batch: dict[str, Tensor]) -> dict[str, Any]:
-        memory = self.read(batch["article"])
-        return memory | {
-            "keys": self.pointer.keys(memory["states"]),
+        article = batch["article"]
+        start = ops.full_like(article[:, :1], self.preprocessor.start_id)
+        states, keys_values = self.bert.read(ops.concatenate([start, article], axis=1))
+        # The pointer needs to know how early a phrase stands, which the last states hardly keep.
+        states = states[:, 1:] + self.bert.positions[: ops.shape(article)[1]] * _POSITION_SCALE
+        return {
+            "article": article,
+            "states": states,
+            "keys_values": keys_values,
+            "keys": self.pointer.keys(states),
             "copyable": batch["article_copy_ids"] > 0,
             "style": self.style_embedding(batch["style"]),
         }

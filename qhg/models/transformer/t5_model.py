@@ -31,7 +31,7 @@ class T5HeadlineModel(AdaptedModel):
 
     preprocessor: T5Preprocessor
     # An English question's first word decides its kind.
-    ranked_searches = RankedSearches(openings=4, beams=0.5, keep=0.5)
+    ranked_searches = RankedSearches(openings=4, beams=0.5)
 
     def __init__(
         self,
