@@ -52,6 +52,11 @@ SYSTEMS = {
     "template": System("Template", rule=lambda corpus: Template(corpus.vocabulary.language)),
     # English headlines are statements, so section 5.7 drops the gate.
     "daseq2seq_copy_no_gate": _ours(vocabulary_gate=False),
+    # The paper's claims, with copying.
+    "copy_global": _ours(self_attention="global"),
+    "copy_global_no_gate": _ours(self_attention="global", vocabulary_gate=False),
+    "copy_plain": _ours(self_attention="none"),
+    "copy_plain_no_gate": _ours(self_attention="none", vocabulary_gate=False),
     # What the paper leaves open.
     "eta_dot": _paper(similarity="dot"),
     "eta_tanh": _paper(similarity="tanh"),
