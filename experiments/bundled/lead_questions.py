@@ -15,9 +15,9 @@ FILE = Path(__file__).parent / "labels" / "lead_questions.tsv.gz"
 
 def read(articles: Iterable[str]) -> dict[str, list[str]]:
     """The headlines of those `articles` that have any, the best first."""
-    return {article: _headlines(*rows[0]) for article, rows in spans.read(FILE, articles).items()}
+    return {article: headlines_of(*rows[0]) for article, rows in spans.read(FILE, articles).items()}
 
 
-def _headlines(event: str, first: str, second: str, single: str) -> list[str]:
+def headlines_of(event: str, first: str, second: str, single: str) -> list[str]:
     joined = [f"{event}，{question}" for question in (first, second) if event and question]
     return [f"{headline}？" for headline in [*joined, single] if headline]

@@ -15,7 +15,7 @@ from experiments.bundled import corpus
 from experiments.bundled.critic import inputs_of
 from experiments.bundled.measuring import Pools
 from qhg.generation.candidate import character_pairs, similarity
-from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.generation.controls import DEFAULT_BATCH_SIZE, MAX_CANDIDATES
 from qhg.generation.critic import VERDICTS, Critic
 from qhg.text.article import Article
 
@@ -36,7 +36,7 @@ def pools_of(
     generator, language = model.generator, model.preprocessor.language.code
     articles = (Article.from_text(text, style, language) for text in texts)
     requests = (generator.request(article, qhg.Controls()) for article in articles)
-    pools = generator.pools(dict(enumerate(requests)), 1, DEFAULT_BATCH_SIZE)
+    pools = generator.pools(dict(enumerate(requests)), MAX_CANDIDATES, DEFAULT_BATCH_SIZE)
     return [pools[row] for row in range(len(texts))]
 
 

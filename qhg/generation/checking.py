@@ -1,6 +1,7 @@
 """Reads the search's hypotheses as text, and keeps those that change no fact."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from qhg.generation.constraints import is_malformed
 from qhg.generation.request import Request
 from qhg.generation.search_inputs import Searches
 from qhg.text.facts import FactChecker, FaultKind
+from qhg.text.facts.checker import may_misstate_a_number
 from qhg.text.tokens import Token, detokenize
 
 # All that is checked for a closed vocabulary, whose words are mostly not the article's.
@@ -21,36 +23,43 @@ def checked_candidates(
     found: Hypotheses,
     tokens: Sequence[Token],
     searches: Searches,
-) -> dict[int, Candidate]:
-    """The hypotheses that are new texts and change no fact, by their place in `found`.
+    order: np.ndarray,
+) -> Iterator[tuple[int, Candidate]]:
+    """The hypotheses that are new texts and change no fact, each with its place in `found`.
 
     A malformed one, or one with a repetition, is kept only when whole beams hold nothing else.
+    Checking is slow, so it goes only as far as the caller reads.
 
     Args:
         tokens: the article's extended vocabulary.
+        order: the places in `found`, in the order to check them.
     """
     preprocessor, support = request.preprocessor, request.support
     language = preprocessor.language
-    checker = FactChecker(support.text, language, request.given)
-    checked = tuple(FaultKind) if preprocessor.open_vocabulary else _NUMBER_FAULTS
-    sound: dict[int, Candidate] = {}
-    flawed: dict[int, Candidate] = {}
+    checker = functools.cache(lambda: FactChecker(support.text, language, request.given))
+
+    def changes_a_fact(text: str) -> bool:
+        if preprocessor.open_vocabulary:
+            return bool(checker().faults(text))
+        faults = checker().faults(text) if may_misstate_a_number(text, language) else []
+        return any(fault.kind in _NUMBER_FAULTS for fault in faults)
+
+    any_sound, flawed = False, []
     seen, traits, keep = set(), searches.traits(request), min(searches.keep, searches.beams)
-    for index in np.flatnonzero(is_possible(found.scores)).tolist():
+    for index in order[is_possible(found.scores[order])].tolist():
         places = found.tokens[index][found.tokens[index] != NO_TOKEN]
         written = [tokens[place] for place in places[:-1]]
         text, score = detokenize(written).strip(), float(found.scores[index])
         if text in seen:
             continue
         seen.add(text)
-        if any(fault.kind in checked for fault in checker.faults(language.lower(text))):
+        if changes_a_fact(language.lower(text)):
             continue
         malformed = is_malformed(score, len(places), request.controls.length_penalty)
         repetitions = language.repetition.finditer(language.lower(text))
         repeats = any(each[0] not in support.with_given for each in repetitions)
-        kept = flawed if malformed or repeats else sound
         words = preprocessor.words(written)
-        kept[index] = Candidate(
+        candidate = Candidate(
             text,
             score,
             support.unsupported(words, preprocessor.framing_words),
@@ -58,4 +67,10 @@ def checked_candidates(
             found.log_probabilities[index, : len(places)].tolist(),
             traits[index // keep],
         )
-    return sound if sound or keep < searches.beams else dict(list(flawed.items())[:1])
+        if malformed or repeats:
+            flawed.append((index, candidate))
+        else:
+            any_sound = True
+            yield index, candidate
+    if not any_sound and keep == searches.beams:
+        yield from flawed[:1]

@@ -1,6 +1,7 @@
 """Turns articles into ranked candidate headlines, a batch at a time."""
 
 import functools
+import itertools
 from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
@@ -95,7 +96,7 @@ class Generator:
     def pools(
         self, requests: dict[int, Request], count: int, batch_size: int, wider: bool = False
     ) -> dict[int, list[Candidate]]:
-        """The candidates that the searches find for each request, scored."""
+        """Scored candidates for each request: all that are found, or enough for `count`."""
         order = sorted(requests, key=lambda row: requests[row].article.length)
         groups = more_itertools.map_reduce(
             order, lambda row: Searches.of(self._model, requests[row], count, wider)
@@ -104,7 +105,7 @@ class Generator:
         for searches, group in groups.items():
             room = max(self._model.max_hypotheses // (len(searches.configs) * searches.beams), 1)
             for rows in more_itertools.chunked(group, min(batch_size, room)):
-                found = self._search_batch([requests[row] for row in rows], searches, count)
+                found = self._search_batch([requests[row] for row in rows], searches, count, wider)
                 pools.update(zip(rows, found, strict=True))
         if not self._model.has_critic:
             return pools
@@ -140,7 +141,7 @@ class Generator:
         return *(cut_to(length, batch, vocabulary) if length else (batch, vocabulary)), tokens
 
     def _search_batch(
-        self, requests: Sequence[Request], searches: Searches, count: int
+        self, requests: Sequence[Request], searches: Searches, count: int, wider: bool
     ) -> list[list[Candidate]]:
         batch, vocabulary, tokens = self.inputs(requests, searches.lead_length)
         found = self._search(batch, vocabulary, SearchInputs.of(requests, searches))
@@ -149,15 +150,19 @@ class Generator:
         pools = []
         for row, request in enumerate(requests):
             own = Hypotheses(*(part[row] for part in found))
-            pool = checked_candidates(request, own, tokens[row], searches)
+            scores = ranked.scores[row] if ranked else own.scores
             # The best of many draws would hardly be random.
-            kept = list(pool.items())[: count if searches.temperature else None]
-            pools.append(
-                [
-                    ranked.scored(each, (row, at), request.style) if ranked else each
-                    for at, each in kept
-                ]
+            order = np.argsort(0 * scores if searches.temperature else -scores, kind="stable")
+            pool = (
+                ranked.scored(each, (row, at), request.style) if ranked else each
+                for at, each in checked_candidates(request, own, tokens[row], searches, order)
             )
+            if searches.temperature:
+                pools.append(list(itertools.islice(pool, count)))
+            elif wider or searches.reranks and not ranked:
+                pools.append(list(pool))
+            else:
+                pools.append(selection.until_enough(pool, count, searches.reranks))
         return pools
 
 

@@ -70,7 +70,7 @@ class OwnRanker:
             return pools
         asked = {row: self._for_partner(each.article, each.asked) for row, each in helped.items()}
         joined = dict(pools)
-        for row, found in self._partner.generator.pools(asked, 1, DEFAULT_BATCH_SIZE).items():
+        for row, found in self._partner.generator.pools(asked, count, DEFAULT_BATCH_SIZE).items():
             best = sorted(found, key=lambda each: -each.score)[:count]
             both = more_itertools.unique_everseen([*pools[row], *best], lambda each: each.text)
             joined[row] = list(both)

@@ -58,7 +58,7 @@ class Searches(NamedTuple):
             varied = tuple(configs[0]._replace(opening=each) for each in range(plan.openings))
             return cls(varied, beams, beams, *shared)
         if controls.rerank:
-            return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, *shared)
+            return cls(tuple(configs), math.ceil(beams / 2), _RANKED_OF_A_SEARCH, *shared)
         return cls((configs[0],), beams, beams, *shared)
 
     def traits(self, request: Request) -> list[Traits]:

@@ -1,7 +1,7 @@
 """Picks an article's best candidates that ask different questions."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from qhg.generation.candidate import Candidate, character_pairs, similarity
 from qhg.text.question_words import question_type
@@ -20,6 +20,16 @@ def has_enough(candidates: Sequence[Candidate], count: int, diverse: bool) -> bo
     """Whether there are `count` candidates, and most of them differ."""
     distinct, _ = _part_repeats(candidates, diverse, count)
     return len(candidates) >= count and 2 * len(distinct) > count
+
+
+def until_enough(best_first: Iterable[Candidate], count: int, diverse: bool) -> list[Candidate]:
+    """Reads no further than `best_distinct` would."""
+    read: list[Candidate] = []
+    for candidate in best_first:
+        read.append(candidate)
+        if len(_part_repeats(read, diverse, count)[0]) == count:
+            break
+    return read
 
 
 def filled_up(candidates: Sequence[Candidate], extra: Sequence[Candidate]) -> list[Candidate]:

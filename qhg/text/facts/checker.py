@@ -18,6 +18,13 @@ from qhg.text.languages import Language
 _GRAMMARS = {"zh": chinese.GRAMMAR, "en": english.GRAMMAR}
 
 
+def may_misstate_a_number(headline: str, language: Language) -> bool:
+    """False if no article could give it a fault of quantity or date, so that none need be read."""
+    numerals = _GRAMMARS[language.code].numerals
+    patterns = numerals.quantity, numerals.date, numerals.asks_change
+    return any(pattern.search(headline.lower()) for pattern in patterns)
+
+
 class FactChecker:
     """Reads an article once, to check any number of headlines against it.
 
