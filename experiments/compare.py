@@ -1,6 +1,6 @@
 """Trains, decodes and scores systems with equal data, steps and settings.
 
-python -m experiments.compare --flagfile=experiments/table3.flags --data_dir=data/zh
+python -m experiments.compare --flagfile=experiments/table3.flags
 
 What is finished is skipped, and what is not resumes. The flags of `qhg train` go to every system
 that has the setting and does not fix it.
@@ -28,7 +28,7 @@ from qhg.evaluation.table import Table
 from qhg.files import write_json, write_text
 from qhg.io.readers import PREDICTION, BadRows, read_rows
 from qhg.io.readers.matching import drop_spare_blank_lines, match_rows, text_of
-from qhg.training.settings import SCORE_SCALINGS, TrainingSettings
+from qhg.training.settings import TrainingSettings
 
 FLAGS = flags.FLAGS
 flags.DEFINE_string("data_dir", None, "A prepared corpus with a test split.", required=True)
@@ -43,7 +43,6 @@ flags.DEFINE_string("against", "seq2seq_hierarchical", "The t-tests' baseline. I
 flags.DEFINE_enum("paper_table", None, ["3", "6"], "The paper's table to show beside ours.")
 flags.DEFINE_integer("beam_size", 4, "Hypotheses kept in each search.", lower_bound=1)
 flags.DEFINE_integer("jobs", 1, "Runs at once. On a CPU, use one for each core.", lower_bound=1)
-flags.DEFINE_enum("copy_score_scaling", None, SCORE_SCALINGS, "score_scaling for the copying rows.")
 train.define_settings(FLAGS, without=("model", "init_from", "max_minutes", "strategy"))
 
 
@@ -61,14 +60,9 @@ def plan(corpus: Corpus, output_dir: Path) -> list[Run]:
     if any(not SYSTEMS[name].rule for name in systems):
         shared |= _shared_vectors(corpus, output_dir, TrainingSettings(**shared).resolved())
 
-    def shared_with(name: str) -> dict[str, Any]:
-        if FLAGS.copy_score_scaling and SYSTEMS[name].settings.get("model") == "daseq2seq_copy":
-            return shared | {"score_scaling": FLAGS.copy_score_scaling}
-        return shared
-
     # Every first seed comes before any second, so that a table has all its rows early.
     runs = [
-        Run(name, FLAGS.seed + repeat, corpus, output_dir, shared_with(name), FLAGS.beam_size)
+        Run(name, FLAGS.seed + repeat, corpus, output_dir, shared, FLAGS.beam_size)
         for repeat in range(FLAGS.repeats)
         for name in systems
         if not repeat or name in FLAGS.repeated and not SYSTEMS[name].rule

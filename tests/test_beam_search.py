@@ -7,7 +7,8 @@ import pytest
 import tensorflow as tf
 
 from qhg.generation.beam_search import NO_TOKEN, Choices, beam_search
-from qhg.generation.shortlist import _greatest, _sum_by_copy_id
+from qhg.generation.shortlist import _likeliest, _sum_by_copy_id
+from qhg.text.tokens import Flag
 
 END, STEPS = 0, 4
 # Row: the previous token, with END standing for the start too. Ending at once is likeliest.
@@ -78,8 +79,11 @@ def test_a_beam_of_one_is_greedy(table):
 def test_the_blockwise_shortlist_equals_top_k_even_among_ties(size):
     values = np.random.default_rng(size).integers(0, 60, (2, 3, size)).astype("float32")
     count = min(size, 12)
-    wanted = np.argsort(-values, kind="stable")[..., :count]
-    np.testing.assert_array_equal(_greatest(tf.constant(values), count), wanted)
+    flags = np.zeros((2, size), np.int32)
+    # The second article bans what would be its first hypothesis's four best tokens.
+    flags[1, np.argsort(-values[1, 0])[:4]] = Flag.BANNED
+    wanted = np.argsort(-values * (flags == 0)[:, None], kind="stable")[..., :count]
+    np.testing.assert_array_equal(_likeliest(tf.constant(values), flags, count), wanted)
 
 
 def test_a_spellings_probabilities_of_being_copied_add_up_over_its_positions():

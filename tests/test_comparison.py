@@ -90,7 +90,7 @@ def test_the_whole_comparison_at_the_tiny_size(
     arguments = [
         "--flagfile=experiments/table3.flags",
         *"--preset=tiny --hidden_dim=8 --embedding_dim=8 --batch_size=32 --jobs=1".split(),
-        *"--repeated=abs --repeats=2 --word2vec_epochs=1".split(),
+        *"--repeated=abs --repeats=2 --word2vec_epochs=1 --epochs=1".split(),
         f"--data_dir={corpus.directory}",
         f"--output_dir={tmp_path}",
     ]
@@ -109,8 +109,19 @@ def test_the_whole_comparison_at_the_tiny_size(
     assert "(29.85)" in (tmp_path / "results.md").read_text("utf-8")
     assert (tmp_path / "results.tex").read_text("utf-8").isascii()
 
-    study = case_study.agreement(qhg.load(tmp_path / "runs/daseq2seq_distributed-0"), corpus)
+    study = case_study.study(qhg.load(tmp_path / "runs/daseq2seq_distributed-0"), corpus)
     assert study["methods"]["Lead"]["lead"] == 100 and 0 < study["methods"]["Luhn"]["chance"] < 100
+    assert study["key_after_off_topic"]["lead"] == 0 < study["key_after_off_topic"]["chance"]
+
+
+@pytest.mark.parametrize("attention", ["global", "distributed"])
+def test_the_case_study_ranks_the_scores_that_give_beta(attention, corpus):
+    model = qhg.DASeq2Seq(corpus.vocabulary, attention, True, 8, 8, copy=True)
+    pairs = list(corpus.pairs("train"))[:3]
+    importance = model(model.preprocessor.batch_pairs(pairs))["importance"].numpy()
+    articles = [pair.sentences for pair in pairs]
+    for scores, wanted in zip(case_study.scores_of(model, articles), importance, strict=True):
+        np.testing.assert_allclose(case_study.beta(model, scores), wanted[: len(scores)], 1e-4)
 
 
 def test_a_row_is_kept_only_if_it_was_made_in_the_same_way(pairs, articles, tmp_path, monkeypatch):
@@ -154,7 +165,7 @@ def test_an_added_row_is_matched_by_article(pairs, tmp_path):
         added(pairs[1:4])
 
 
-@pytest.mark.parametrize("name", ["table3_paper", "table6", "open_questions"])
+@pytest.mark.parametrize("name", ["table3_paper", "table6", "claims", "open_questions"])
 def test_each_flag_file_plans_valid_runs(name, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     with flagsaver.flagsaver():

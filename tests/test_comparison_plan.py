@@ -66,19 +66,11 @@ def test_the_baseline_of_the_t_tests_always_runs(plan):
         plan("--systems=prefix --against=prefx")
 
 
-@pytest.mark.parametrize("name", ["table3", "table6", "open_questions"])
+@pytest.mark.parametrize("name", ["table3", "table6", "claims"])
 def test_a_flag_file_asks_for_what_its_stored_rows_had(plan, name):
     def recipe(settings):
         return {key: settings[key] for key in settings.keys() - {"corpus", "embeddings"}}
 
     runs = plan(f"--flagfile=experiments/{name}.flags")
-    normalized = plan(f"--flagfile=experiments/{name}.flags --score_scaling=normalized")
     for system, row in stored_rows(name).items():
-        made, model = recipe(row["runs"][0]["settings"]), SYSTEMS[system].settings.get("model")
-        # The stored BM25 had Okapi's idf, and must not be kept for Lucene's.
-        assert (recipe(runs[system].asked()) == made) == (system != "bm25")
-        if model == "daseq2seq_copy":
-            assert runs[system].settings["score_scaling"] == "sqrt"
-        elif model == "daseq2seq" and system != "scaled":
-            assert runs[system].settings["score_scaling"] == "none"
-            assert recipe(normalized[system].asked()) != made
+        assert recipe(runs[system].asked()) == recipe(row["runs"][0]["settings"])

@@ -52,7 +52,9 @@ class _Learner(qhg.DASeq2Seq):
         imitation = super().compute_loss(x, y, y_pred, ~(harm > 0), training)
         scores = _SHARPNESS * ops.sum(y_pred["log_likelihood"], axis=-1)
         pairs = (owners[:, None] == owners) & (harm[:, None] == 0) & (harm > 0)
-        losses = ops.where(pairs, ops.nan_to_num(harm), 0.0) * ops.softplus(scores - scores[:, None])
+        losses = ops.where(pairs, ops.nan_to_num(harm), 0.0) * ops.softplus(
+            scores - scores[:, None]
+        )
         count = ops.maximum(ops.sum(ops.cast(pairs, "float32")), 1.0)
         return imitation + _PREFERENCE_WEIGHT * ops.sum(losses) / count
 

@@ -36,7 +36,8 @@ def checked_candidates(
     """
     preprocessor, support = request.preprocessor, request.support
     language = preprocessor.language
-    checker = functools.cache(lambda: FactChecker(support.text, language, request.given))
+    read = [word for sentence in request.article.sentences for word in sentence]
+    checker = functools.cache(lambda: FactChecker(support.text, language, request.given, read))
 
     def changes_a_fact(text: str) -> bool:
         if preprocessor.open_vocabulary:

@@ -5,7 +5,6 @@ constraints need. The search's tokens are places in it, so a word that can be bo
 copied is one token.
 """
 
-import collections
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -94,9 +93,9 @@ class VocabularyExtender:
         copied = {token: own for token, own in zip(article, own_ids, strict=False) if own}
         forced, at_once, needed = _forced(list(map(preprocessor.tokenize, request.phrases)))
         added = [token for token in dict.fromkeys([*copied, *forced]) if token not in self.places]
-        places = collections.ChainMap(
-            self.places, {token: place for place, token in enumerate(added, len(self.tokens))}
-        )
+        places = {token: place for place, token in enumerate(added, len(self.tokens))}
+        wanted = (preprocessor.end, *article, *forced)
+        places |= {token: self.places[token] for token in wanted if token in self.places}
         ids, characters, flags, brackets = np.hstack([self.columns, _columns(added)])
         copy_ids = np.zeros_like(ids)
         copy_ids[[places[token] for token in copied]] = list(copied.values())

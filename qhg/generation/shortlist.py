@@ -7,7 +7,7 @@ from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.ops.common import Tensor
 from qhg.text.tokens import Flag
 
-_SHORTLIST = 12
+_SHORTLIST, _SPARE_BLOCKS = 12, 4
 _BLOCK_WIDTHS = range(24, 65)
 _SMALLEST_PROBABILITY = 1e-12
 
@@ -26,12 +26,7 @@ def shortlist(
     are never added up over the whole vocabulary.
     """
     size = tf.maximum(_SHORTLIST, beams + 1)
-    batch, hypotheses, outputs = tf.unstack(tf.shape(written), 3)
-    # Copying rows is quicker than broadcasting along a middle axis.
-    articles = tf.repeat(tf.range(batch)[:, None], hypotheses, axis=1)
-    banned = tf.bitwise.bitwise_and(vocabulary.flags[:, :outputs], int(Flag.BANNED))
-    writable = tf.gather(tf.cast(banned == 0, tf.float32), articles)
-    parts = [needed, _greatest(written * writable, tf.minimum(size, outputs))]
+    parts = [needed, _likeliest(written, vocabulary.flags, tf.minimum(size, tf.shape(written)[-1]))]
     if copied is not None:
         positions = tf.math.top_k(copied, tf.minimum(size, tf.shape(copied)[-1])).indices
         parts.append(look_up(vocabulary.article, positions))
@@ -65,16 +60,22 @@ def _sum_by_copy_id(copied: Tensor, copy_ids: Tensor) -> Tensor:
     return tf.transpose(tf.reshape(sums, (batch, words + 1, hypotheses)), (0, 2, 1))
 
 
-def _greatest(values: Tensor, count: Tensor) -> Tensor:
-    """`top_k`'s indices, several times sooner: they lie in the blocks of greatest maximum."""
+def _likeliest(values: Tensor, flags: Tensor, count: Tensor) -> Tensor:
+    """`top_k`'s indices among the tokens that are not banned, several times sooner.
+
+    They lie in the blocks of greatest maximum. Some spare blocks make up for those that a banned
+    token leads, which is far cheaper than masking every token.
+    """
     batch, hypotheses, size = tf.unstack(tf.shape(values), 3)
     # A width that leaves nothing over spares a copy of the values.
     width = min(_BLOCK_WIDTHS, key=lambda width: (values.shape[-1] or 0) % width)
     whole = size // width
     blocks = tf.reshape(values[..., : whole * width], (batch, hypotheses, whole, width))
-    best = tf.math.top_k(tf.reduce_max(blocks, axis=-1), tf.minimum(count, whole)).indices
+    taken = tf.minimum(count + _SPARE_BLOCKS, whole)
+    best = tf.math.top_k(tf.reduce_max(blocks, axis=-1), taken).indices
     within = tf.sort(best)[..., None] * width + tf.range(width)
     rest = tf.broadcast_to(tf.range(whole * width, size), (batch, hypotheses, size % width))
     places = tf.concat([tf.reshape(within, (batch, hypotheses, -1)), rest], axis=-1)
-    chosen = tf.math.top_k(tf.gather(values, places, batch_dims=2), count).indices
+    banned = tf.bitwise.bitwise_and(look_up(flags, places), int(Flag.BANNED)) > 0
+    chosen = tf.math.top_k(tf.where(banned, 0.0, tf.gather(values, places, batch_dims=2)), count)[1]
     return tf.gather(places, chosen, batch_dims=2)

@@ -76,14 +76,17 @@ class GlobalSelfAttention(keras.Layer):
     def call(
         self, sentence_states: Tensor, summary: Tensor, sentence_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
+        scores = ops.tanh(self.scores(sentence_states, summary, sentence_mask))
+        return _pool(sentence_states, scores, sentence_mask)
+
+    def scores(self, sentence_states: Tensor, summary: Tensor, sentence_mask: Tensor) -> Tensor:
+        """Equation 8 before its tanh [batch, sentences]."""
         states, query = sentence_states, ops.matmul(summary, ops.transpose(self.kernel))
         if self.scaling == "normalized":
             states = _standardized(ops.cast(states, "float32"), sentence_mask)
             query = _unit(ops.cast(query, "float32"))
         scores = ops.sum(states * query[:, None, :], axis=-1)
-        if self.scaling == "sqrt":
-            scores = scores / states.shape[-1] ** 0.5
-        return _pool(sentence_states, ops.tanh(scores), sentence_mask)
+        return scores / states.shape[-1] ** 0.5 if self.scaling == "sqrt" else scores
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"scaling": self.scaling}
@@ -132,9 +135,9 @@ class DistributedSelfAttention(keras.Layer):
 
     def call(self, sentence_states: Tensor, sentence_mask: Tensor) -> tuple[Tensor, Tensor]:
         states = ops.where(sentence_mask[..., None], ops.cast(sentence_states, "float32"), 0.0)
-        return _pool(states, self._scores(sentence_states, sentence_mask), sentence_mask)
+        return _pool(states, self.scores(sentence_states, sentence_mask), sentence_mask)
 
-    def _scores(self, sentence_states: Tensor, sentence_mask: Tensor) -> Tensor:
+    def scores(self, sentence_states: Tensor, sentence_mask: Tensor) -> Tensor:
         """Equation 11. For a linear η, the sum over j is hᵢᵀ(Σ_j U h_j − U hᵢ)."""
         real = ops.cast(sentence_mask, "float32")
         states = sentence_states * ops.cast(real, self.compute_dtype)[..., None]

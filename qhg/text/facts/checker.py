@@ -33,12 +33,19 @@ class FactChecker:
         language: the article's and the headlines'.
         given: phrases that the user dictated. Their numbers and names may be written, but they
             support no claim.
+        words: the article's, if it is segmented already.
     """
 
-    def __init__(self, article_text: str, language: Language, given: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        article_text: str,
+        language: Language,
+        given: Sequence[str] = (),
+        words: Sequence[str] = (),
+    ) -> None:
         self._language = language
         self._grammar = grammar = _GRAMMARS[language.code]
-        self._article = article = Passage(article_text, language, grammar)
+        self._article = article = Passage(article_text, language, grammar, words)
         dictated = "\n".join(given).lower()
         self._modality = ModalityCheck(article, grammar)
         self._aligner = Aligner(article, grammar.weight, self._modality.needs)

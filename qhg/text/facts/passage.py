@@ -29,10 +29,16 @@ def span(words: Sequence[Word]) -> range:
 
 
 class Passage:
-    """Every list but `words`, `clauses` and `sentences` has one entry a unit."""
+    """Every list but `words`, `clauses` and `sentences` has one entry a unit.
 
-    def __init__(self, text: str, language: Language, grammar: Grammar) -> None:
+    Give the text's `words`, if they are at hand, to save segmenting it again.
+    """
+
+    def __init__(
+        self, text: str, language: Language, grammar: Grammar, words: Sequence[str] = ()
+    ) -> None:
         self.text = text.lower()
+        words = [word.lower() for word in words] or language.segment(self.text)
         self.keys: list[str] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
@@ -45,7 +51,7 @@ class Passage:
         # A word may span a space ("A · B"), so places are counted in the other characters.
         places = [at for at, character in enumerate(self.text) if not character.isspace()]
         read, before = 0, ""
-        for word, after in itertools.pairwise([*language.segment(self.text), ""]):
+        for word, after in itertools.pairwise([*words, ""]):
             if (word_class := language.word_class(word)) is WordClass.PUNCTUATION:
                 read += len(word)
                 continue
