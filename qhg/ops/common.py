@@ -27,8 +27,14 @@ def project(inputs: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tenso
 
 def outer_sum(left: Tensor, right: Tensor) -> Tensor:
     """Σ leftᵀ right over every axis but the last: a kernel's gradient in one product."""
-    rows = [ops.reshape(side, (-1, side.shape[-1])) for side in (left, right)]
-    return ops.einsum("ni,nj->ij", *rows)
+    left, right = (ops.reshape(side, (-1, side.shape[-1])) for side in (left, right))
+    # At the paper's size, oneDNN's einsum takes twice as long.
+    return ops.matmul(ops.transpose(left), right)
+
+
+def take_rows(values: Tensor, places: Tensor) -> Tensor:
+    """Picks from `values` [..., dim] by `places` in all its axes but the last, flattened."""
+    return ops.take(ops.reshape(values, (-1, values.shape[-1])), places, axis=0)
 
 
 def as_tensor(weight: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from keras import ops
 
-from qhg.ops.common import Tensor, shift_right
+from qhg.ops.common import Tensor, shift_right, take_rows
 from qhg.ops.scan import needs_fixed_shapes
 
 
@@ -34,8 +34,7 @@ def pack(lengths: Tensor, time: Tensor) -> Packing:
 def states_at(states: Tensor, times: Tensor) -> Tensor:
     """Picks `times` [batch, picks] from `states` [time, batch, dim]; gives [picks, batch, dim]."""
     batch = ops.shape(times)[0]
-    rows = ops.transpose(times) * batch + ops.arange(batch)
-    return ops.take(ops.reshape(states, (-1, states.shape[-1])), rows, axis=0)
+    return take_rows(states, ops.transpose(times) * batch + ops.arange(batch))
 
 
 def find_sentences(word_ids: Tensor, eos_id: int, eod_id: int, sentences: int | None) -> Tensor:

@@ -59,3 +59,40 @@ def scan(
         lambda done, *_: done < steps, advance, (0, state, empty), maximum_iterations=bound
     )[2]
     return [array.stack() for array in written]
+
+
+def scan_ragged(
+    step: Callable[..., tuple[Tensor, Sequence[Tensor]]],
+    width: int,
+    inputs: Sequence[Tensor],
+    output_widths: Sequence[int],
+    reverse: bool,
+    sizes: Tensor,
+) -> list[Tensor]:
+    """`scan` over `inputs` [cells, ·], of which each step reads the next of `sizes`.
+
+    `sizes` never rise. The state [rows, width] loses its last rows as they fall or, in reverse,
+    gains rows of zeros. Returns outputs [cells, ·].
+    """
+    import tensorflow as tf
+
+    steps, ends, dtype = tf.size(sizes), tf.cumsum(sizes), inputs[0].dtype
+    zeros = tf.zeros((sizes[0], width), dtype)
+
+    def advance(done: Tensor, last: Tensor, written: list[Tensor]) -> tuple:
+        time = steps - 1 - done if reverse else done
+        size, end = sizes[time], ends[time]
+        last = tf.concat([last, zeros[: size - tf.shape(last)[0]]], 0) if reverse else last[:size]
+        start = end - size
+        new, outputs = step(last, *(values[start:end] for values in inputs))
+        written = [array.write(time, rows) for array, rows in zip(written, outputs, strict=True)]
+        return done + 1, tf.ensure_shape(new, (None, width)), written
+
+    empty = [
+        tf.TensorArray(dtype, steps, element_shape=(None, each), infer_shape=False)
+        for each in output_widths
+    ]
+    first = zeros[: sizes[-1]] if reverse else zeros
+    shapes = (tf.TensorShape([]), tf.TensorShape([None, width]), [None] * len(empty))
+    written = tf.while_loop(lambda done, *_: done < steps, advance, (0, first, empty), shapes)[2]
+    return [array.concat() for array in written]
