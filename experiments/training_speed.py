@@ -13,7 +13,6 @@ from absl import app, flags
 import qhg
 from qhg.data.batches import Batches
 from qhg.data.encoding import ExampleEncoder
-from qhg.ops.keras_internals import FusedAdam
 from qhg.training import factory
 from qhg.training.settings import MODELS, PRESETS, TrainingSettings
 
@@ -28,7 +27,7 @@ def main(_: list[str]) -> None:
     assert settings.batch_size
     corpus = qhg.Corpus.load(_DATA_DIR.value)
     model = factory.new_model(corpus, settings)
-    model.compile(optimizer=FusedAdam(global_clipnorm=5.0))
+    model.compile(optimizer=keras.optimizers.Adam(global_clipnorm=5.0))
     pairs = itertools.islice(corpus.pairs("train"), 100 * settings.batch_size)
     batches = Batches(
         pairs, ExampleEncoder(corpus.vocabulary, model.max_words), settings.batch_size

@@ -1,6 +1,7 @@
 """Mixed precision, the sampled softmax, XLA and JAX change the speed and not the model."""
 
 import json
+import sys
 
 import keras
 import numpy as np
@@ -18,6 +19,17 @@ import sys
 sys.modules["tensorflow"] = None
 from qhg.cli.main import main
 sys.exit(main(sys.argv[1:]))
+"""
+PAGE_FAULTS = """
+import os, resource
+for name in "TF_CPU_ALLOCATOR_USE_BFC", "TF_CPU_BFC_MEM_LIMIT_IN_MB":
+    del os.environ[name]
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+import tensorflow as tf, qhg
+for _ in range(3):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    tf.fill([2**24], 1.0)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
 """
 
 
@@ -43,6 +55,11 @@ def test_mixed_precision_fits_a_padded_batch_and_searches(policy, corpus, articl
     assert np.isfinite(
         [each.score for each in model.candidates(articles[0], 2, rerank=False)]
     ).all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It counts Linux's page faults.")
+def test_large_tensors_reuse_memory_even_if_tensorflow_was_imported_first(python):
+    assert int(python("-c", PAGE_FAULTS).stdout) < 30
 
 
 def test_the_samplers_estimate_of_the_softmaxs_sum_is_unbiased():

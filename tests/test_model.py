@@ -205,6 +205,29 @@ def test_fused_adam_equals_keras_adam():
     assert_allclose(*ends, atol=1e-6)
 
 
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [("Adam", {"global_clipnorm": 5}), ("Adam", {"amsgrad": True}), ("AdamW", {}), ("Nadam", {})],
+)
+def test_compile_fuses_a_stock_adam_and_changes_nothing_else(corpus, kind, settings, sparse):
+    ours, stock = (getattr(keras.optimizers, kind)(0.01, name="a", **settings) for _ in range(2))
+    model, ends = small(corpus), []
+    model.compile(ours)
+    assert model.optimizer is ours
+    assert (ours.update_step.__func__ is FusedAdam.update_step) == (kind != "Nadam")
+    assert keras.optimizers.serialize(ours) == keras.optimizers.serialize(stock)
+    for optimizer in (ours, stock):
+        weight = keras.Variable(np.ones((4, 3), np.float32))
+        for values in np.random.default_rng(0).normal(0, 3, (3, 4, 3)).astype(np.float32):
+            rows = tf.IndexedSlices(
+                tf.constant(values), tf.constant([0, 2, 2, 3]), tf.shape(values)
+            )
+            optimizer.apply([rows if sparse else rows.values], [weight])
+        ends.append(np.hstack([np.ravel(each) for each in (weight, *optimizer.variables)]))
+    assert_allclose(*ends, rtol=1e-4, atol=1e-6)
+
+
 def test_fine_tuning_starts_from_the_same_headlines_and_learns_a_new_style(
     copy_model, pairs, tmp_path
 ):

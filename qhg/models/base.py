@@ -12,6 +12,7 @@ from qhg.models.loss import Perplexity
 from qhg.models.raw_text import TakesRawText
 from qhg.models.writing import WritesHeadlines
 from qhg.ops.common import Tensor
+from qhg.ops.keras_internals import fuse_update
 from qhg.ops.tracing import Replicable, sum_over_replicas
 
 _BUILT_IN = ("loss", "loss_weights", "metrics", "weighted_metrics")
@@ -81,6 +82,7 @@ class HeadlineModel(WritesHeadlines, TakesRawText, Replicable):
                 "subclass the model and override `compute_loss` or `compute_metrics`."
             )
         super().compile(optimizer, *args, **kwargs)
+        fuse_update(self.optimizer)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
         """An older file may name a loss, which was never used."""

@@ -5,9 +5,12 @@
 
 import contextlib
 import posixpath
+import types
 from typing import Any
 
 import keras
+
+_STOCK_UPDATE = keras.optimizers.Adam.update_step
 
 
 class KerasOverrides(keras.Model):
@@ -40,6 +43,13 @@ def renamed_store(store: Any, old_path: str) -> Any:
     return store.get(posixpath.join(posixpath.dirname(store._h5_entry_path), old_path))
 
 
+def fuse_update(optimizer: Any) -> None:
+    """Gives Keras's Adam or AdamW the update of `FusedAdam`. It keeps its class."""
+    optimizer = getattr(optimizer, "inner_optimizer", optimizer)
+    if getattr(getattr(optimizer, "update_step", None), "__func__", None) is _STOCK_UPDATE:
+        optimizer.update_step = types.MethodType(FusedAdam.update_step, optimizer)
+
+
 @keras.saving.register_keras_serializable("qhg")
 class FusedAdam(keras.optimizers.Adam):
     """The same update as Keras's Adam, whose ten passes over the embeddings slow a CPU's step.
@@ -49,21 +59,27 @@ class FusedAdam(keras.optimizers.Adam):
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         if keras.backend.backend() != "tensorflow":
-            return super().update_step(gradient, variable, learning_rate)
+            return _STOCK_UPDATE(self, gradient, variable, learning_rate)
         import tensorflow as tf
 
+        # In half precision, 1 − β₂ has to be taken before it is rounded.
+        if self.amsgrad or isinstance(gradient, tf.IndexedSlices) or variable.dtype != "float32":
+            return _STOCK_UPDATE(self, gradient, variable, learning_rate)
         index = self._get_variable_index(variable)
-        step = tf.cast(self.iterations + 1, variable.dtype)
+        given = self.iterations + 1, learning_rate, self.beta_1, self.beta_2, self.epsilon, gradient
+        step, rate, beta_1, beta_2, epsilon, gradient = (
+            keras.ops.cast(each, variable.dtype) for each in given
+        )
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,
             m=self._momentums[index].value.handle,
             v=self._velocities[index].value.handle,
-            beta1_power=self.beta_1**step,
-            beta2_power=self.beta_2**step,
-            lr=tf.cast(learning_rate, variable.dtype),
-            beta1=self.beta_1,
-            beta2=self.beta_2,
-            epsilon=self.epsilon,
+            beta1_power=beta_1**step,
+            beta2_power=beta_2**step,
+            lr=rate,
+            beta1=beta_1,
+            beta2=beta_2,
+            epsilon=epsilon,
             grad=gradient,
         )
 
