@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
 
 import qhg
 from qhg.generation.export.choosing import invents_number
@@ -43,8 +44,27 @@ def test_twenty_articles_through_a_new_process(
     assert len(texts) == 20 and json.loads(finished.stdout) == [[*wanted, ""], wanted, other]
 
 
+def devices_of_string_lists(directory):
+    """A node with no device of its own runs where the loop or branch that holds it does."""
+    saved = saved_model_pb2.SavedModel.FromString((directory / "saved_model.pb").read_bytes())
+    functions = {
+        each.signature.name: each for each in saved.meta_graphs[0].graph_def.library.function
+    }
+
+    def walk(name, outer):
+        for node in functions[name].node_def:
+            if "element_dtype" in node.attr and node.attr["element_dtype"].type == tf.string:
+                yield node.device or outer
+            for value in node.attr.values():
+                if value.func.name:
+                    yield from walk(value.func.name, node.device or outer)
+
+    return {device for name in functions if "_write_" in name for device in walk(name, "")}
+
+
 def test_a_model_that_cannot_copy(paper_model, corpus, tmp_path):
     qhg.export(paper_model, tmp_path)
+    assert devices_of_string_lists(tmp_path) == {"/device:CPU:0"}
     served, pairs = tf.saved_model.load(tmp_path), list(corpus.pairs("dev"))
     found = served.generate(["<eos>".join(map(" ".join, pair.sentences)) for pair in pairs])
     assert [t.decode() for t in found.numpy()] == paper_model.generate([p.article for p in pairs])

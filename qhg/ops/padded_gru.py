@@ -1,11 +1,14 @@
 """Keras's own GRU over packed sequences, laid out as cuDNN wants them."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import keras
 from keras import ops
 
 from qhg.ops.common import Shape, Tensor
+from qhg.ops.keras_internals import sublayers
 from qhg.ops.packing import Packing
 
 
@@ -47,3 +50,15 @@ class PaddedGRU(keras.Layer):
         mask = ops.arange(longest) < lengths[:, None]
         states = self.gru(ops.reshape(padded, (-1, longest, dim)), mask=mask)
         return ops.take(ops.reshape(states, (-1, self.gru.units)), cells, axis=0)
+
+
+@contextlib.contextmanager
+def without_cudnn(layer: keras.Layer) -> Iterator[None]:
+    """What is traced meanwhile holds no cuDNN kernel, so that it runs on a CPU too."""
+    with contextlib.ExitStack() as stack:
+        if hasattr(layer, "use_cudnn"):
+            stack.callback(setattr, layer, "use_cudnn", layer.use_cudnn)
+            layer.use_cudnn = False
+        for child in sublayers(layer):
+            stack.enter_context(without_cudnn(child))
+        yield

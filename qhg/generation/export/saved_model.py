@@ -20,11 +20,14 @@ from qhg.generation.request import Request
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
 from qhg.ops.common import Tensor
+from qhg.ops.padded_gru import without_cudnn
 from qhg.text.article import Article
 
 FORMAT_VERSION = 1
 
 _TEXTS = tf.TensorSpec([None], tf.string)
+# A loop's list of strings cannot be copied to a GPU (TensorFlow's issue 47325).
+_HOST = "CPU:0"
 
 
 def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | None = None) -> None:
@@ -65,7 +68,8 @@ def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | Non
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(served, whole := f"{scratch}/model", signature, options)
+        with without_cudnn(model):
+            tf.saved_model.save(served, whole := f"{scratch}/model", signature, options)
         if target.exists():
             target.rmdir()
         shutil.move(whole, target)
@@ -109,7 +113,8 @@ class _GraphGenerator:
 
     def _search(self, articles: Tensor, style_id: Tensor, beams: Tensor) -> tuple[Tensor, Tensor]:
         model, preprocessor = self._model, self._preprocessor
-        read, style_ids = self.reader(articles), tf.fill(tf.shape(articles), style_id)
+        with tf.device(_HOST):
+            read, style_ids = self.reader(articles), tf.fill(tf.shape(articles), style_id)
         # With no controls, a search's inputs depend on the style alone.
         requests = [
             Request(Article([], name), Controls(), preprocessor)
@@ -134,4 +139,5 @@ class _GraphGenerator:
         batch, vocabulary = cut_to(length, read.batch | {"style": style_ids}, read.vocabulary)
         found = search(model, batch, vocabulary, inputs)
         ranked = self.ranker(batch, vocabulary, found.tokens) if self.ranker else found
-        return choose(found, ranked.scores, read, preprocessor.language)
+        with tf.device(_HOST):
+            return choose(found, ranked.scores, read, preprocessor.language)
