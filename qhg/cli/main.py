@@ -30,6 +30,7 @@ COMMANDS = {
     "ratings sheet": "Create blinded sheets for human raters.",
     "ratings report": "Summarize the completed rating sheets.",
     "abtest": "Analyse an A/B test's click log.",
+    "check-gpu": "Check that a GPU gives the CPU's results, and measure its speed.",
 }
 _HELP_FLAGS = {"-h", "--help", "--helpfull", "--helpshort"}
 _INTERRUPTED = 130
@@ -100,7 +101,7 @@ def _discard_standard_output() -> None:
 def _run(name: str, arguments: list[str]) -> None:
     if name not in COMMANDS:
         raise InputError(f"Unknown command {name!r}. Choose from: {', '.join(COMMANDS)}.")
-    command = importlib.import_module(f"qhg.cli.{name.replace(' ', '_')}")
+    command = importlib.import_module(f"qhg.cli.{name.replace(' ', '_').replace('-', '_')}")
     flags = absl_flags.FlagValues()
     command.define(flags)
     if _HELP_FLAGS.intersection(arguments):

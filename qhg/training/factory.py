@@ -23,6 +23,15 @@ _FINAL_RATE_SHARE = 0.02
 _log = logging.getLogger(__name__)
 
 
+def require_determinism() -> None:
+    """A GPU otherwise adds in any order. It holds for the rest of the process."""
+    if keras.backend.backend() != "tensorflow":
+        raise InputError("deterministic needs the TensorFlow back end.")
+    import tensorflow as tf
+
+    tf.config.experimental.enable_op_determinism()
+
+
 def new_model(corpus: Corpus, settings: TrainingSettings) -> HeadlineModel:
     precision = settings.mixed_precision
     policy: dict[str, Any] = {"dtype": f"mixed_{precision}"} if precision else {}

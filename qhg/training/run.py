@@ -58,6 +58,8 @@ def train(corpus: Corpus | PathLike, model_dir: PathLike, **settings: Any) -> An
     corpus = corpus if isinstance(corpus, Corpus) else Corpus.load(corpus)
     if resolved.patience and not corpus.size("dev"):
         raise InputError("patience needs dev pairs, and the corpus has none.")
+    if resolved.deterministic:
+        factory.require_determinism()
     directory = Path(model_dir)
     cluster = Cluster(resolved.strategy)
     lock = _locked(directory) if cluster.is_chief else contextlib.nullcontext()

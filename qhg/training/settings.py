@@ -54,9 +54,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 # A copying model finds most words in the article, so a smaller output layer loses nothing.
 _SMALL_COPY_OUTPUT_SIZE = 4000
 _SIZES = ("embedding_dim", "hidden_dim", "output_size")
-_MAY_CHANGE = (
-    "epochs patience rouge_pairs max_minutes checkpoint_minutes strategy jit_compile".split()
-)
+_MAY_CHANGE = """epochs patience rouge_pairs max_minutes checkpoint_minutes strategy jit_compile
+deterministic""".split()
 _FINE_TUNING: dict = {"epochs": 6, "batch_size": 16, "learning_rate": 0.0005, "schedule": "cosine"}
 _ADAPTING: dict = {"epochs": 2, "batch_size": 8, "learning_rate": 0.0015, "schedule": "cosine"}
 _DEFAULTS: dict[str, Any] = {"batch_size": 64, "learning_rate": 0.002, "schedule": "cosine"}
@@ -130,6 +129,7 @@ class TrainingSettings:
     mixed_precision: str | None = _setting(f"Use mixed precision: {' or '.join(PRECISIONS)}.")
     jit_compile: bool = _setting("Compile the training step with XLA. Meant for GPUs.", False)
     strategy: str | None = _setting(f"tf.distribute strategy: {' or '.join(STRATEGIES)}.")
+    deterministic: bool = _setting("Make a GPU repeat its results exactly. Slower.", False)
 
     def __post_init__(self) -> None:
         choices = {
