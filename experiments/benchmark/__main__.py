@@ -5,68 +5,100 @@ python -m experiments.benchmark --data_dir=data/zh --model_dir=runs/paper --peer
 docs/speed.md says how to install the peer, and how each figure is taken.
 """
 
+import functools
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from absl import app, flags
 
-from experiments.benchmark import commands
-from experiments.benchmark.workload import BATCH_SIZE, sample_batches, write_for_peer
+from experiments.benchmark import commands, workload
+from experiments.benchmark.workload import BATCH_SIZE, WARM_UP_STEPS
 from qhg.cli.runtime import prefer_fast_kernels
 from qhg.data.corpus import Corpus
 from qhg.files import write_json
+from qhg.text.vocabulary import Vocabulary
 from qhg.training.settings import TrainingSettings
 
 FLAGS = flags.FLAGS
-_STEPS = {"small": 12, "paper": 3}
+_STEPS = {"small": 16, "paper": 3}
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "sampled": {"sampled_words": 2000},
+    "padded": {"cell": "cudnn"},
+    "bfloat16": {"mixed_precision": "bfloat16"},
+}
 _DECODED_BATCHES = 5
 _BEAM_SIZE = 4
+_ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
+
+# Changes to a process's environment. None removes a variable.
+Variables = Mapping[str, str | None]
 
 
-def _run(command: list[str], job: dict[str, Any]) -> dict[str, Any]:
-    quiet = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"}
-    done = subprocess.run([*command, json.dumps(job)], capture_output=True, text=True, env=quiet)
+def _run(command: list[str], job: dict[str, Any], variables: Variables) -> dict[str, Any]:
+    given = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", **variables}
+    env = {name: value for name, value in given.items() if value is not None}
+    done = subprocess.run([*command, json.dumps(job)], capture_output=True, text=True, env=env)
     if done.returncode:
         print(done.stderr[-2000:], file=sys.stderr)
         return {"failed": done.returncode}
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def _ours(task: str, **job: Any) -> dict[str, Any]:
+def _ours(task: str, variables: Variables | None = None, **job: Any) -> dict[str, Any]:
     job |= {"task": task, "data_dir": FLAGS.data_dir}
-    return _run([sys.executable, "-m", "experiments.benchmark.ours"], job)
+    return _run([sys.executable, "-m", "experiments.benchmark.ours"], job, variables or {})
 
 
-def _peer(task: str, corpus: Corpus, preset: str, steps: int, **job: Any) -> dict[str, Any] | None:
+def _peer_on(
+    texts: workload.Texts, vocabulary: Vocabulary, preset: str, variables: Variables, **job: Any
+) -> dict[str, Any] | None:
     if not FLAGS.peer:
         return None
     settings = TrainingSettings("daseq2seq", preset).resolved()
     with tempfile.TemporaryDirectory() as scratch:
-        job |= write_for_peer(Path(scratch), corpus, sample_batches(corpus, steps), settings)
+        job |= workload.write_for_peer(Path(scratch), vocabulary, texts, settings)
         job |= {"embedding_dim": settings.embedding_dim, "hidden_dim": settings.hidden_dim}
-        script = str(Path(__file__).with_name("peer.py"))
-        return _run([FLAGS.peer, script], job | {"task": task, "batch_size": BATCH_SIZE})
+        command = [FLAGS.peer, str(Path(__file__).with_name("peer.py"))]
+        # oneDNN brings its own allocator, which `import qhg` would replace.
+        variables = {"TF_CPU_ALLOCATOR_USE_BFC": None, **variables}
+        return _run(command, job | {"batch_size": BATCH_SIZE}, variables)
 
 
-def _fit(corpus: Corpus, preset: str) -> dict[str, Any]:
-    variants: dict[str, dict[str, Any]] = {
-        "float32": {},
-        "sampled": {"sampled_words": 2000},
-        "padded": {"cell": "cudnn"},
-    }
-    if FLAGS.bfloat16:
-        variants["bfloat16"] = {"mixed_precision": "bfloat16"}
-    steps = _STEPS[preset]
-    found = {"peak": _ours("peak"), "peer": _peer("fit", corpus, preset, steps)}
-    for name, changes in variants.items():
-        found[name] = _ours("fit", settings={"preset": preset, **changes}, steps=steps)
+def _peer(task: str, corpus: Corpus, preset: str, steps: int, **job: Any) -> dict[str, Any] | None:
+    window = TrainingSettings("daseq2seq", preset).resolved().max_words or workload.MAX_WORDS
+    texts = workload.words_of_pairs(workload.sample_batches(corpus, steps), window)
+    return _peer_on(texts, corpus.vocabulary, preset, {}, task=task, **job)
+
+
+def _our_fit(preset: str, variables: Variables, **changes: Any) -> dict[str, Any]:
+    """oneDNN is left to TensorFlow, as it is in a user's own program."""
+    settings, variables = {"preset": preset, **changes}, {_ONEDNN: None, **variables}
+    return _ours("fit", variables, settings=settings, steps=_STEPS[preset])
+
+
+def _fit(preset: str, avx2: bool, corpus: Corpus) -> dict[str, Any]:
+    """On a CPU with only AVX2, TensorFlow leaves oneDNN off. The peer still gets it."""
+    limit = {"ONEDNN_MAX_CPU_ISA": "AVX2"} if avx2 else {}
+    batches = workload.training_batches(corpus, 0, WARM_UP_STEPS + _STEPS[preset])
+    texts = workload.words_of_ids(batches, corpus.vocabulary)
+    job = {"task": "fit", "warm_up_steps": WARM_UP_STEPS}
+    peer = _peer_on(texts, workload.full_vocabulary(corpus), preset, limit, **job)
+    ours = _our_fit(preset, limit | {_ONEDNN: "0"} if avx2 else {})
+    timed = texts[0][WARM_UP_STEPS * BATCH_SIZE :]
+    found = {"peer": peer, "float32": ours, "mean_words": sum(map(len, timed)) / len(timed)}
+    if peer and "failed" not in peer | ours:
+        found["ratio"] = ours["articles_per_second"] / peer["articles_per_second"]
     return found
+
+
+def _variant(preset: str, name: str, _: Corpus) -> dict[str, Any]:
+    return _our_fit(preset, {}, **_VARIANTS[name])
 
 
 def _decode_once(corpus: Corpus) -> dict[str, Any]:
@@ -89,12 +121,22 @@ def _decode(corpus: Corpus) -> dict[str, Any]:
 
 
 PARTS: dict[str, Callable[[Corpus], Any]] = {
-    "fit_small": lambda corpus: _fit(corpus, "small"),
-    "fit_paper": lambda corpus: _fit(corpus, "paper"),
-    "word_encoder": lambda _: _ours("word_encoder", settings={"preset": "small"}, steps=6),
+    **{f"fit_{size}": functools.partial(_fit, size, False) for size in _STEPS},
+    **{f"fit_{size}_avx2": functools.partial(_fit, size, True) for size in _STEPS},
+    "encoder_steps": lambda _: _ours("encoder_steps", steps=100),
     "decode": _decode,
     "latency": lambda _: _ours("latency"),
     "start_up": commands.start_up,
+}
+_USUAL_PARTS = list(PARTS)
+PARTS |= {
+    **{
+        f"{name}_{size}": functools.partial(_variant, size, name)
+        for name in _VARIANTS
+        for size in _STEPS
+    },
+    "peak": lambda _: _ours("peak"),
+    "word_encoder": lambda _: _ours("word_encoder", settings={"preset": "small"}, steps=6),
     "shapes": lambda _: {name: _ours("shapes", settings={"preset": name}) for name in _STEPS},
     "scale": commands.scale,
 }
@@ -116,7 +158,6 @@ if __name__ == "__main__":
     flags.DEFINE_string("data_dir", None, "A prepared corpus.", required=True)
     flags.DEFINE_string("model_dir", None, "A trained daseq2seq of the small preset, to decode.")
     flags.DEFINE_string("peer", None, "The Python of an environment with OpenNMT-tf 2.32.")
-    flags.DEFINE_list("parts", list(PARTS), "What to measure.")
-    flags.DEFINE_boolean("bfloat16", False, "Times it too. Most CPUs are extremely slow at it.")
+    flags.DEFINE_list("parts", _USUAL_PARTS, f"What to measure: {', '.join(PARTS)}.")
     flags.DEFINE_string("output", "runs/speed.json", "Parts not measured keep their figures here.")
     app.run(main)

@@ -8,35 +8,38 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import keras
 import numpy as np
 import psutil
 import tensorflow as tf
 
 import qhg
-from experiments.benchmark.workload import BATCH_SIZE, sample_batches, useful_operations
-from qhg.data.encoding import ExampleEncoder
-from qhg.layers.gru import PackedGRU
-from qhg.ops.packing import find_sentences, pack
+from experiments.benchmark import workload
+from experiments.benchmark.workload import BATCH_SIZE, WARM_UP_STEPS, sample_batches
+from qhg.layers import gru
+from qhg.ops.packing import find_sentences
 from qhg.ops.padded_gru import PaddedGRU
+from qhg.ops.ragged import unpack
 from qhg.text.article import Article
-from qhg.training import factory
+from qhg.text.vocabulary import EOD_ID, EOS_ID
 from qhg.training.settings import TrainingSettings
 
 Job = dict[str, Any]
 
 
-def _model_and_batches(job: Job) -> tuple[Any, list[Any]]:
-    corpus = qhg.Corpus.load(job["data_dir"])
-    settings = TrainingSettings("daseq2seq", **job["settings"]).resolved()
-    model = factory.new_model(corpus, settings)
-    factory.compile_model(model, settings, steps=1000)
-    return model, sample_batches(corpus, job["steps"])
+def _model(corpus: qhg.Corpus, job: Job) -> Any:
+    settings = TrainingSettings("daseq2seq", max_words=workload.MAX_WORDS, **job["settings"])
+    arguments = settings.resolved().model_arguments()
+    if settings.mixed_precision:
+        arguments["dtype"] = f"mixed_{settings.mixed_precision}"
+    return qhg.DASeq2Seq(workload.full_vocabulary(corpus), **arguments)
 
 
-def _encoded(model: Any, batches: Sequence[Any]) -> list[dict[str, np.ndarray]]:
-    encoder = ExampleEncoder(model.vocabulary, model.max_words)
-    return [encoder.batch(list(map(encoder.pair, pairs))) for pairs in batches]
+def _articles(corpus: qhg.Corpus, count: int) -> list[np.ndarray]:
+    return [batch["article"].numpy() for batch in workload.training_batches(corpus, 0, count)]
+
+
+def _sentence_lengths(word_ids: Any) -> Any:
+    return tf.reduce_sum(find_sentences(word_ids, EOS_ID, EOD_ID, None), axis=-1)
 
 
 def _seconds(action: Callable[[Any], Any], inputs: Sequence[Any]) -> list[float]:
@@ -56,46 +59,64 @@ def peak(job: Job) -> dict[str, float]:
 
 
 def fit(job: Job) -> dict[str, float]:
-    model, pairs = _model_and_batches(job)
-    batches, ends = _encoded(model, pairs), []
-    dataset = tf.data.Dataset.from_generator(
-        lambda: batches, output_signature=_open_shapes(batches[0])
-    )
-    clock = keras.callbacks.LambdaCallback(
-        on_train_batch_end=lambda batch, logs: ends.append(time.perf_counter())
-    )
-    model.fit(dataset, steps_per_epoch=len(batches), callbacks=[clock], shuffle=False, verbose=0)
-    seconds = ends[-1] - ends[0]
+    """As a user would: Keras's Adam, `corpus.dataset`, and the whole of one call."""
+    corpus = qhg.Corpus.load(job["data_dir"])
+    model = _model(corpus, job)
+    model.compile("adam")
+    warm_up = workload.training_batches(corpus, 0, WARM_UP_STEPS)
+    timed = workload.training_batches(corpus, WARM_UP_STEPS, job["steps"])
+    (seconds,) = _seconds(lambda batches: model.fit(batches, verbose=0), [warm_up, timed])
     found = {"articles_per_second": BATCH_SIZE * job["steps"] / seconds}
     if model.cell == "paper" and not model.sampled_words:
-        found["gflops"] = sum(useful_operations(model, b) for b in batches[1:]) / seconds / 1e9
+        # A second pass over `timed` would be the next epoch's.
+        again = workload.training_batches(corpus, WARM_UP_STEPS, job["steps"]).as_numpy_iterator()
+        found["gflops"] = sum(workload.useful_operations(model, b) for b in again) / seconds / 1e9
     return found
 
 
 def word_encoder(job: Job) -> dict[str, float]:
     """Both directions and their gradients, packed and padded, on the same words."""
-    model, pairs = _model_and_batches(job)
-    articles = [batch["article"] for batch in _encoded(model, pairs)]
+    corpus = qhg.Corpus.load(job["data_dir"])
+    model, articles = _model(corpus, job), _articles(corpus, job["steps"] + 1)
 
     def words_per_second(kind: type) -> float:
-        grus = [kind(model.hidden_dim, reverse) for reverse in (False, True)]
-        for gru in grus:
-            gru.build((None, None, model.embedding_dim))
+        forward, backward = (kind(model.hidden_dim, reverse) for reverse in (False, True))
+        for layer in (forward, backward):
+            layer.build((None, None, model.embedding_dim))
 
         @tf.function(input_signature=[_open_shapes(articles[0])], autograph=False)
         def step(word_ids: Any) -> Any:
-            sentences = find_sentences(word_ids, model.encoder.eos_id, model.encoder.eod_id, None)
-            packing = pack(tf.reduce_sum(sentences, axis=-1), tf.shape(word_ids)[1])
             vectors = model.embedding([tf.transpose(word_ids)])[0]
             with tf.GradientTape() as tape:
                 tape.watch(vectors)
-                states = [gru(vectors, packing) for gru in grus]
-                loss = tf.reduce_sum(states[0] * states[1])
-            return tape.gradient(loss, [vectors, [gru.trainable_weights for gru in grus]])
+                states, _ = gru.bidirectional(
+                    forward, backward, vectors, _sentence_lengths(word_ids)
+                )
+                loss = tf.reduce_sum(states * states)
+            return tape.gradient(loss, [vectors, forward.weights, backward.weights])
 
         return sum(map(np.count_nonzero, articles[1:])) / sum(_seconds(step, articles))
 
-    return {"packed": words_per_second(PackedGRU), "padded": words_per_second(PaddedGRU)}
+    return {"packed": words_per_second(gru.PackedGRU), "padded": words_per_second(PaddedGRU)}
+
+
+def encoder_steps(job: Job) -> dict[str, float]:
+    """Means over batches of the word encoder's sequential steps. A test counts the loop's own."""
+    rows = []
+    for word_ids in _articles(qhg.Corpus.load(job["data_dir"]), job["steps"]):
+        lengths = _sentence_lengths(tf.constant(word_ids))
+        sizes = unpack(lengths, word_ids.shape[1]).sizes
+        rows.append(
+            (len(sizes), np.max(lengths), word_ids.shape[1], np.sum(sizes) / np.sum(lengths))
+        )
+    steps, longest, fixed, cells = np.array(rows, float).T
+    return {
+        "steps": steps.mean(),
+        "longest_sentence": longest.mean(),
+        "worst_ratio": (steps / longest).max(),
+        "steps_as_whole_rows": fixed.mean(),
+        "cells_per_word": cells.mean(),
+    }
 
 
 def decode(job: Job) -> dict[str, float]:
@@ -137,7 +158,8 @@ if __name__ == "__main__":
     # The padded GRU may want more than the machine has. Let it fail alone.
     resource.setrlimit(resource.RLIMIT_DATA, (psutil.virtual_memory().available * 3 // 4, -1))
     given = json.loads(sys.argv[1])
-    tasks = {task.__name__: task for task in (peak, fit, word_encoder, decode, latency, shapes)}
+    known = (peak, fit, word_encoder, encoder_steps, decode, latency, shapes)
+    tasks = {task.__name__: task for task in known}
     result = tasks[given["task"]](given)
     peak_gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(json.dumps(result | {"peak_gib": peak_gib}))

@@ -45,6 +45,7 @@ def fit(job: dict[str, Any]) -> dict[str, float]:
     # Its public loop gives no time for each step, and adds logging.
     trainer._training_stats = opennmt.training.TrainingStats(model, trainer._optimizer)
     ends = [time.perf_counter() for loss in trainer._steps(batches) if float(loss)]
+    ends = ends[job["warm_up_steps"] - 1 :]
     return {"articles_per_second": job["batch_size"] * (len(ends) - 1) / (ends[-1] - ends[0])}
 
 

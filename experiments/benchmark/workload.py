@@ -1,7 +1,8 @@
 """The real batches that every contender gets, in the same order, and the arithmetic they need."""
 
+import dataclasses
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,19 @@ import numpy as np
 from qhg.data.corpus import Corpus
 from qhg.data.encoding import marked_words
 from qhg.data.pairs import Pair
+from qhg.data.preparation import DEFAULT_VOCABULARY_SIZE
 from qhg.files import write_text
-from qhg.text.vocabulary import mask_digits
+from qhg.text.vocabulary import EOS_ID, Vocabulary, mask_digits
 
 BATCH_SIZE = 64
+WARM_UP_STEPS = 2
+# The paper's window, which holds nearly any article whole.
+MAX_WORDS = 2500
 
 _POOL_BATCHES = 100
+
+# The words of each article, and of each headline.
+Texts = tuple[Sequence[Sequence[str]], Sequence[Sequence[str]]]
 
 
 def sample_batches(corpus: Corpus, count: int) -> list[list[Pair]]:
@@ -32,22 +40,48 @@ def sample_batches(corpus: Corpus, count: int) -> list[list[Pair]]:
     return [pool[start : start + BATCH_SIZE] for start in starts]
 
 
+def full_vocabulary(corpus: Corpus) -> Vocabulary:
+    """The corpus's, filled up to the usual size with words that never occur."""
+    own = corpus.vocabulary
+    extra = range(len(own), DEFAULT_VOCABULARY_SIZE)
+    counts: dict[str, Any] = {
+        name: [*getattr(own, name), *[0] * len(extra)]
+        for name in ("article_counts", "headline_counts", "novel_counts")
+    }
+    return dataclasses.replace(own, words=[*own.words, *(f"<{n}>" for n in extra)], **counts)
+
+
+def training_batches(corpus: Corpus, start: int, count: int) -> Any:
+    """Part of the first epoch of `corpus.dataset`, less the stamp of the corpus's vocabulary."""
+    batches = corpus.dataset("train", BATCH_SIZE).skip(start).take(count)
+    return batches.map(lambda b: {name: b[name] for name in b if not name.startswith("vocabulary")})
+
+
+def words_of_pairs(batches: Sequence[Sequence[Pair]], max_words: int) -> Texts:
+    pairs = list(itertools.chain(*batches))
+    articles = [marked_words(pair.sentences)[:max_words] for pair in pairs]
+    return articles, [pair.headline_words for pair in pairs]
+
+
+def words_of_ids(batches: Any, vocabulary: Vocabulary) -> Texts:
+    """The peer ends each headline itself."""
+    read, words = list(batches.as_numpy_iterator()), np.array(vocabulary.words)
+    articles = [words[row[row > 0]][:MAX_WORDS] for batch in read for row in batch["article"]]
+    return articles, [words[row[row > 0]][:-1] for batch in read for row in batch["headline"]]
+
+
 def write_for_peer(
-    directory: Path, corpus: Corpus, batches: Sequence[Sequence[Pair]], settings: Any
+    directory: Path, vocabulary: Vocabulary, texts: Texts, settings: Any
 ) -> dict[str, str]:
-    """Text files of the same words, window and vocabulary sizes."""
+    """Text files of the same words and vocabulary sizes."""
     from qhg.models.output_words import OutputWords
 
-    vocabulary, pairs = corpus.vocabulary, list(itertools.chain(*batches))
     outputs = OutputWords(vocabulary, settings.output_size or None, copy=False).word_ids
-
-    def lines(texts: Iterable[Sequence[str]]) -> list[str]:
-        return [" ".join(map(mask_digits, words)) for words in texts]
-
+    articles, headlines = ([" ".join(map(mask_digits, row)) for row in side] for side in texts)
     markers = ["<blank>", "<s>", "</s>"]
     contents = {
-        "articles": lines(marked_words(pair.sentences)[: settings.max_words] for pair in pairs),
-        "headlines": lines(pair.headline_words for pair in pairs),
+        "articles": articles,
+        "headlines": headlines,
         "source_vocabulary": [*markers, *vocabulary.words[2:]],
         "target_vocabulary": [*markers, *(vocabulary.words[each] for each in outputs[4:])],
     }
@@ -61,8 +95,6 @@ def useful_operations(model: Any, batch: dict[str, np.ndarray]) -> float:
 
     A product costs two operations a weight, and its gradients twice that again.
     """
-    from qhg.text.vocabulary import EOS_ID
-
     encoder, decoder, article = model.encoder, model.decoder, batch["article"]
     outputs = model.output_words.output_ids[batch["headline"][batch["headline"] > 0]]
     questions = np.count_nonzero((outputs >= 0) & (outputs < decoder.question_size))
