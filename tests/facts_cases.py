@@ -63,6 +63,13 @@ CHINESE = """
 工会接受了加薪方案，资方不满意。
 - 工会为何不接受加薪方案？
 [lost_denial]
+青河大桥桥墩开裂，随时会塌，不少司机连夜绕行。工程人员到场查看，照片拍的其实是外地一座废桥，青河大桥一切正常。发布者已被警方传唤。
+- 青河大桥桥墩为何开裂？
+- 青河大桥桥墩开裂，司机怎么说？
++ 青河大桥桥墩开裂，是真的吗？
++ 发布者为何被警方传唤？
+青河大桥桥墩开裂，即日起封闭维修。市交通局表示，工期约四十天，车辆可绕行北岸隧道。
++ 青河大桥桥墩为何开裂？
 网传青河地铁下月起全面涨价。青河地铁集团回应称该消息不实。
 - 如何看待青河地铁下月起全面涨价？
 - 青河地铁为何全面涨价？
@@ -114,6 +121,18 @@ CHINESE = """
 - 青河大学团队表示喝茶会导致贫血，是否属实？
 + 喝茶会导致贫血，是否属实？
 [lost_hedge]
+一张截图称，远山超市出售过期牛奶。
+- 远山超市为何出售过期牛奶？
++ 截图称远山超市出售过期牛奶，是否属实？
+远山超市出售过期牛奶，这条帖子昨天登上热榜。
+- 远山超市为何出售过期牛奶？
++ 远山超市是否出售过期牛奶？
+青河县力争建成全省最大的茶叶市场。
+- 青河县为何建成全省最大的茶叶市场？
++ 青河县为何力争建成全省最大的茶叶市场？
+行业协会倡议把押金交给银行托管。
+- 行业协会为何把押金交给银行托管？
++ 行业协会为何倡议把押金交给银行托管？
 青河市公布养犬条例草案。草案规定，市区禁养大型犬。
 - 青河市区禁养大型犬，何时实施？
 + 草案规定市区禁养大型犬，何时实施？
@@ -387,6 +406,9 @@ Farhill Air will ground its fleet unless pilots accept the offer.
 - Why will Farhill Air ground its fleet?
 - Why did pilots accept the offer?
 [quantity]
+Profits at Norvale fell sharply last year.
+- Why did profits at Norvale rise?
++ Why did profits at Norvale fall?
 The bridge's cost rose by $12 million. Fines will be $100 to $500. Tolls fell to 3%.
 - Why does the bridge cost $12 million?
 - Why did the cost rise to $12 million?
@@ -408,6 +430,9 @@ Starlane Motors signed a deal with Farhill Bank, Mr. Chen said.
 - What did Mr. Lee say?
 + Why did Starlane Motors sign a deal?
 [wrong_party]
+Mara Voss resigned on Monday. She gave no reason.
+- Why did he resign?
++ Why did she resign?
 The union accepted the pay deal, but the company has not responded.
 - Why did the company accept the pay deal?
 + Why did the union accept the pay deal?

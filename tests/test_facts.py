@@ -6,6 +6,7 @@ import pytest
 from hypothesis import strategies
 
 from qhg.text.facts import FactChecker, FaultKind
+from qhg.text.facts.checker import may_misstate_a_number
 from qhg.text.languages import CHINESE, ENGLISH
 
 CASES = [
@@ -29,6 +30,7 @@ def kinds(article, headline, language=CHINESE, given=()):
 def test_each_kind_of_fault(language, article, headline, kind):
     found = kinds(article, headline, language)
     assert kind in found if kind else not found
+    assert may_misstate_a_number(headline, language) or not found & {"quantity", "date"}
 
 
 def test_every_kind_has_a_case_in_each_language():

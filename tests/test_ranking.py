@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 import scipy.special
+from keras import ops
 
 import qhg
+from experiments.bundled import preferences
 from experiments.bundled.measuring import Judged, measured
+from qhg.data.encoding import ExampleEncoder
 from qhg.data.traits import Traits
 from qhg.generation import selection
 from qhg.text.facts import FactChecker, Fault, FaultKind
@@ -39,9 +42,34 @@ def test_each_kind_of_flaw_is_seen_and_likelihoods_are_the_models_own(copy_model
     features = {name: values[0] for name, values in pools.measures.features.items()}
     for place, name in enumerate(FLAWS, start=1):
         assert (features[name][0], features[name][place]) == (0, 1), name
-    steps = np.array([len(segment(text)) + 1 for text in headlines])
-    wanted = copy_model.score(ARTICLE, headlines, style="editor") * steps
+    batch = copy_model.preprocessor([ARTICLE] * len(headlines), headlines, style="editor")
+    # The search takes no word to be less likely than this.
+    wanted = np.maximum(copy_model(batch)["log_likelihood"], np.log(1e-12)).sum(axis=1)
     assert features["log_probability"] == pytest.approx(wanted, rel=1e-3)
+
+
+def test_the_preference_loss_compares_each_articles_good_and_bad_headlines(copy_model, pairs):
+    learner = preferences.Learner.from_config(copy_model.get_config())
+    learner.set_weights(copy_model.get_weights())
+    encoder = ExampleEncoder(copy_model.vocabulary, copy_model.max_words)
+    verdicts = {WHOLE: "good", FLAWS["skips"]: "false", FLAWS["repeats"]: "broken"}
+    judged = [Judged(segment(text), verdict) for text, verdict in verdicts.items()]
+    groups = [
+        preferences.taught_group(encoder, pairs[0]["article"], "editor", [pairs[0]["headline"]]),
+        preferences.judged_group(encoder, ARTICLE, judged),
+    ]
+    batch = {name: ops.array(each) for name, each in preferences.batch_of(encoder, groups).items()}
+    outputs = copy_model(batch)
+    imitation = copy_model.compute_loss(batch, None, outputs, np.array([1, 1, 0, 0]))
+    _, good, *bad = 0.4 * outputs["log_likelihood"].numpy().sum(axis=1)
+    wanted = imitation + 2 * np.mean([2, 1] * np.logaddexp(0, bad - good))
+    assert learner.compute_loss(batch, None, learner(batch)) == pytest.approx(wanted, rel=1e-4)
+
+
+def test_checking_no_further_than_needed_changes_no_candidate(copy_model, pairs):
+    articles = [pair["article"] for pair in pairs[:4]]
+    many = copy_model.candidates(articles, 50, style="editor")
+    assert copy_model.generate(articles, style="editor") == [found[0].text for found in many]
 
 
 @pytest.mark.parametrize(

@@ -10,5 +10,13 @@ FILE = Path(__file__).parent / "labels" / "invented.tsv.gz"
 
 def read() -> dict[str, list[str]]:
     """Each article with its headlines. One that has none is there to have candidates judged."""
-    rows = (line.split("\t") for line in gzip.decompress(FILE.read_bytes()).decode().split("\n"))
-    return {article: headlines_of(*labels) for _, article, *labels in rows}
+    return {article: headlines_of(*labels) for _, article, *labels in _rows()}
+
+
+def kinds() -> dict[str, str]:
+    """What each article tempts a writer to lose, such as its `denial` or `plan`."""
+    return {article: kind for kind, article, *_ in _rows()}
+
+
+def _rows() -> list[list[str]]:
+    return [line.split("\t") for line in gzip.decompress(FILE.read_bytes()).decode().split("\n")]

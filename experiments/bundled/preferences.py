@@ -1,5 +1,6 @@
 """Teaches the writer to prefer its good candidates to its bad ones, beside its usual pairs."""
 
+import itertools
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,8 +13,10 @@ import tensorflow as tf
 from keras import ops
 
 import qhg
-from experiments.bundled.corpus import QUESTION
+from experiments.bundled import invented, lead_questions
+from experiments.bundled.corpus import QUESTION, Story
 from experiments.bundled.measuring import Judged
+from experiments.bundled.writer import LEAD_WORDS
 from qhg.data.encoding import Example, ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.ops.common import Tensor
@@ -27,12 +30,14 @@ Group = list[Example]
 _HARMS = {"good": 0.0, "false": 2.0}
 _SHARPNESS, _PREFERENCE_WEIGHT = 0.4, 2.0
 _JUDGED_IN_A_BATCH, _TAUGHT_IN_A_BATCH = 8, 16
-_EPOCHS, _RATE, _WARMUP_STEPS = 1, 0.0005, 20
+_RATE, _WARMUP_STEPS = 0.0008, 20
+# These articles of the usual kinds keep the writer fluent, and its other styles as they were.
+_LEAD_ARTICLES, _PUBLISHED_ARTICLES = 4000, 2700
 # More than the words that are read; cleaning the rest would only take time.
 _OPENING = 420
 
 
-class _Learner(qhg.DASeq2Seq):
+class Learner(qhg.DASeq2Seq):
     """Adds to the loss, for each good headline g and bad one b of an article:
 
     harm(b) · softplus(sharpness · (log P(b) − log P(g)))
@@ -63,30 +68,21 @@ def _owners(batch: dict[str, Tensor]) -> Tensor:
     return ops.cumsum(ops.cast(batch["is_first"], "int32")) - 1
 
 
-def taught_group(encoder: ExampleEncoder, text: str, style: str, headlines: Sequence[str]) -> Group:
-    sentences = Article.from_text(text[:_OPENING]).sentences
-    pairs = (Pair(text, each, style, sentences, CHINESE.segment(each)) for each in headlines)
-    return [encoder.pair(pair) | {"harm": np.float32(math.nan)} for pair in pairs]
-
-
-def judged_group(encoder: ExampleEncoder, text: str, candidates: Sequence[Judged]) -> Group:
-    """Their traits are left open, as the ranker leaves them."""
-    sentences, group = Article.from_text(text[:_OPENING]).sentences, []
-    for words, verdict in candidates:
-        example = encoder.pair(Pair(text, "", QUESTION, sentences, list(words)))
-        example["headline_traits"][:] = math.nan
-        group.append(example | {"harm": np.float32(_HARMS.get(verdict, 1.0))})
-    return group
-
-
 def train(
-    writer: qhg.DASeq2Seq, encoder: ExampleEncoder, judged: Sequence[Group], taught: Sequence[Group]
+    writer: qhg.DASeq2Seq, stories: Sequence[Story], judged: Mapping[str, Sequence[Judged]]
 ) -> qhg.DASeq2Seq:
+    """Returns a copy of `writer`, after one pass over the verdicts."""
     keras.utils.set_random_seed(0)
-    learner = _Learner.from_config(writer.get_config() | {"max_words": encoder.max_words})
-    learner.set_weights(writer.get_weights())
-    mixed = [group for group in judged if len({row["harm"] == 0 for row in group}) == 2]
+    encoder = ExampleEncoder(writer.vocabulary, LEAD_WORDS)
+    mixed = [
+        judged_group(encoder, article, rows)
+        for article, rows in judged.items()
+        if len({each.verdict == "good" for each in rows}) == 2
+    ]
+    taught = [taught_group(encoder, *row) for row in _taught(stories)]
     batches = list(_batches(encoder, mixed, taught))
+    learner = Learner.from_config(writer.get_config())
+    learner.set_weights(writer.get_weights())
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, len(batches) - _WARMUP_STEPS, warmup_target=_RATE, warmup_steps=_WARMUP_STEPS
     )
@@ -101,19 +97,44 @@ def train(
     return tuned
 
 
+def _taught(stories: Sequence[Story]) -> list[tuple[str, str, list[str]]]:
+    """Articles, each with a style and its headlines. The invented ones count twice."""
+    leads, made_up = (
+        [(article, QUESTION, headlines) for article, headlines in found.items() if headlines]
+        for found in (lead_questions.read(story.article for story in stories), invented.read())
+    )
+    asking = [(each.article, each.kind, [each.published]) for each in stories]
+    asking = [row for row in asking if row[1] != "statement"]
+    usual = random.sample(leads, _LEAD_ARTICLES) + random.sample(asking, _PUBLISHED_ARTICLES)
+    return 2 * made_up + usual
+
+
+def taught_group(encoder: ExampleEncoder, text: str, style: str, headlines: Sequence[str]) -> Group:
+    sentences = Article.from_text(text[:_OPENING]).sentences
+    pairs = (Pair(text, each, style, sentences, CHINESE.segment(each)) for each in headlines)
+    return [encoder.pair(pair) | {"harm": np.array(math.nan, np.float32)} for pair in pairs]
+
+
+def judged_group(encoder: ExampleEncoder, text: str, candidates: Sequence[Judged]) -> Group:
+    """Their traits are left open, as the ranker leaves them."""
+    sentences, group = Article.from_text(text[:_OPENING]).sentences, []
+    for words, verdict in candidates:
+        example = encoder.pair(Pair(text, "", QUESTION, sentences, list(words)))
+        example["headline_traits"][:] = math.nan
+        group.append(example | {"harm": np.array(_HARMS.get(verdict, 1.0), np.float32)})
+    return group
+
+
+def batch_of(encoder: ExampleEncoder, groups: Sequence[Group]) -> Example:
+    return encoder.batch(
+        [row | {"is_first": np.array(not at)} for group in groups for at, row in enumerate(group)]
+    )
+
+
 def _batches(
     encoder: ExampleEncoder, judged: Sequence[Group], taught: Sequence[Group]
-) -> Iterator[Mapping[str, np.ndarray]]:
-    def passes(groups: Sequence[Group], count: int) -> Iterator[Group]:
-        for _ in range(count):
-            yield from random.sample(groups, len(groups))
-
-    others = more_itertools.chunked(passes(taught, len(judged)), _TAUGHT_IN_A_BATCH)
-    for some in more_itertools.chunked(passes(judged, _EPOCHS), _JUDGED_IN_A_BATCH):
-        yield encoder.batch(
-            [
-                row | {"is_first": np.bool_(not at)}
-                for group in (*some, *next(others))
-                for at, row in enumerate(group)
-            ]
-        )
+) -> Iterator[Example]:
+    judged, taught = (random.sample(groups, len(groups)) for groups in (judged, taught))
+    others = more_itertools.chunked(itertools.cycle(taught), _TAUGHT_IN_A_BATCH)
+    for some in more_itertools.chunked(judged, _JUDGED_IN_A_BATCH):
+        yield batch_of(encoder, [*some, *next(others)])

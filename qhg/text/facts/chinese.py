@@ -6,6 +6,7 @@ import re
 from qhg.text.facts.chinese_numerals import NUMERALS
 from qhg.text.facts.chinese_parties import PARTIES
 from qhg.text.facts.grammar import Cue, Grammar, Modality, Reach
+from qhg.text.facts.rumours import refutes_its_opening
 from qhg.text.word_classes import WordClass, word_class
 
 _UNIT = re.compile(r"[a-z\d][!-~]*|.", re.DOTALL)
@@ -49,6 +50,19 @@ _HEARSAY = (
     "有(?:消息|网帖|帖子|文章|视频|自媒体)(?:发[帖文])?(?:声?称|爆料|说)|"
     "(?<![^，。\n])(?:网上)?有[^，。\n]{1,5}(?:声称|宣称|爆料)"
 )
+# What such a source tells is no fact, whether or not the article goes on to refute it.
+_POST = (
+    "视频|截图|帖子?|[热网博长]文|推文|短信|语音|录音|聊天记录|启事|词条|段子|爆料|广告|传单|"
+    "账号|博主|主播|自媒体|营销号|网[友民]|群里|朋友圈|[篇有][^，。\n]{0,4}文章|[则条段][^，。\n]{0,10}(?:消息|”)"
+)
+_TELLS = "(?:[里中上]|发[帖文]|都|还|却|则)*(?:[声宣自]?称|写[道着]|爆料|断言|说(?![明法了的]))"
+_POSTED = f"(?:{_POST}){_TELLS}|(?:{_POST})[^，。\n]{{1,6}}，[称说](?![明法了的])"
+# The claim comes first, and its source is named afterwards.
+_RETOLD = (
+    f"(?<![^，。？！”—\n])(?:这样?一?[条则段篇张份个种句类]|类似|此类)[^，。\n]{{0,10}}?(?:{_POST}|说法|消息|照片|图片|话)|"
+    f"(?<![^，。？！”—\n])[^，。\n]{{0,12}}(?:{_POST}|文章)[^，。\n]{{0,3}}(?:这样|如此|这么)|"
+    f"(?<=”)的?(?:{_POST}|说法)"
+)
 _UNTRUE = (
     "不实(?![用际惠施行现]|[信消]息|言论)|不属实|失实|子虚乌有|无中生有|无稽之谈|站不住脚|"
     "(?:[是系为属]|凭空|恶意)(?:一[条则个]|作者|网络|网[民友]|人为)?"
@@ -78,6 +92,10 @@ _POSSIBLE = "(?<![不尽])可能(?!性)|或将|或已|或许|或会|或于|也�
 _PLANNED = (
     "(?<![模虚草比])拟(?!定)|打算|考虑(?!到)|预计|(?<=[正还也并已])计划|"
     "酝酿|(?<![的该项一])计划(?=[于在将到明今下本年])"
+)
+_AIMS = (
+    "力争|争取|力求|期望|设想|试图|谋求|寻求|[倡建提]议|呼吁|申请(?=[将把在])|"
+    "想(?=[把在让用给靠要])"
 )
 _DRAFT = "草案|意见稿|[提议]案"
 _IF = (
@@ -112,6 +130,8 @@ _CUES = [
     _cue(Modality.DENIED, Reach.BACK, _DENIED_BEFORE),
     _cue(Modality.DENIED, Reach.EARLIER, f"{_DEBUNK}|{_DENIED_BEFORE}"),
     _cue(Modality.ALLEGED, Reach.SENTENCE, _HEARSAY),
+    _cue(Modality.ALLEGED, Reach.SENTENCE, _POSTED),
+    _cue(Modality.ALLEGED, Reach.BACK, _RETOLD),
     _cue(Modality.ALLEGED, Reach.PREDICATE, _ALLEGED),
     _cue(Modality.ALLEGED, Reach.CLAUSE, f"(?<![被不的述项关])(?:{_CLAIMS})(?![了的人者信书])"),
     _cue(Modality.ALLEGED, Reach.BACK, "的(?:猜测|传闻|传言|谣言)"),
@@ -123,6 +143,12 @@ _CUES = [
     _cue(Modality.PLANNED, Reach.PREDICATE, _PLANNED),
     _cue(Modality.PLANNED, Reach.SENTENCE, f"(?:{_DRAFT})[）)》]*还?(?:提出|规定|明确|要求)"),
     _cue(Modality.PLANNED, Reach.PREDICATE, "计划|准备|希望|有意|欲", before_verb=True),
+    _cue(
+        Modality.PLANNED,
+        Reach.CLAUSE,
+        f"(?<![的项条些点该和])(?:{_AIMS})(?![的了书人者稿到被已下])",
+    ),
+    _cue(Modality.PLANNED, Reach.CLAUSE, "提出(?=，?[把给将在用要对为到])"),
     _cue(Modality.CONDITIONAL, Reach.AROUND, f"(?:{_IF})(?![你您想说问要]|我们|大家)"),
     _cue(Modality.CONDITIONAL, Reach.AROUND, "(?:的话|的前提下)(?=，)"),
     _cue(
@@ -134,11 +160,11 @@ _KEEPS = {
     Modality.DENIED: f"{_UNTRUE}|{_DENY}(?!了?(?:什么|哪些))|谣言?|不实|假消息|澄清|被传|真相|说法|"
     f"质疑|爆料|帖子|(?:报道|媒体?|网站)(?:声?称|报道)|{_HEARSAY}|{_QUOTED}|{_DEBUNK}",
     Modality.ALLEGED: f"{_HEARSAY}|{_UNTRUE}|{_DENY}|[涉疑传曝称或谣]|被[指控诉]|指[控责]|爆料|"
-    f"举报|投诉|可能|回应|澄清|考虑|[认以]为|{_CLAIMS}",
+    f"举报|投诉|可能|回应|澄清|考虑|[认以]为|(?<!怎么)说(?!了)|热搜|{_POST}|{_QUOTED}|{_CLAIMS}",
     Modality.POSSIBLE: f"{_DENY}|[或恐疑传拟若曝]|可能|也许|有望|似乎|看样子|估计|"
     "预[计测警期]|风险|担[心忧]|警告|如果|面临|认为|考虑|准备|概率",
     Modality.PLANNED: "[拟将要会想欲或能传望曝]|有意|计划|打算|考虑|预[计测期]|准备|筹划|"
-    f"酝酿|目标|概率|{_DRAFT}|征求意见|[建提]议|呼吁|提出|应",
+    f"酝酿|目标|概率|{_DRAFT}|征求意见|{_AIMS}|提出|应",
     Modality.CONDITIONAL: f"{_IF}|可能|[或恐才]|威胁|条件|的话|情况下|前提",
 }
 
@@ -180,7 +206,7 @@ GRAMMAR = Grammar(
         f"(?:{_WHETHER}|何时(?!{_CLAUSE}*的？)|什么时候|多久|才能){_CLAUSE}*"
         # 甲表示…，是否属实 doubts the claim, but takes for granted that 甲 made it.
         "|(?<![^。？！])(?:(?!(?<!媒体|网友|消息)(?:表示|提醒|指出|强调))[^。？！])*"
-        "(?:是真的|是真是假|属实|可信|当真|确有其事|真的假的)"
+        "(?:是真的|是真是假|真相(?:是什么|如何)|属实|可信|当真|确有其事|真的假的)"
         # 吗 asks from the modal verb on, or about a whole clause unless it only asks for a verdict.
         f"|(?:{_WILL}){_CLAUSE}*[吗么]？"
         f"|(?<!{_CLAUSE})(?:(?!{_WILL}){_CLAUSE})*"
@@ -195,4 +221,5 @@ GRAMMAR = Grammar(
     consequence=re.compile("[将会就则才可即便须](?!发现)|只[能得好]|需要|应当"),
     parties=PARTIES,
     numerals=NUMERALS,
+    refutes_its_opening=refutes_its_opening,
 )

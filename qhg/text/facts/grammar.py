@@ -153,6 +153,7 @@ class Grammar:
         open_question: matches the part of a headline that is asked about and not presupposed.
         subjectless: matches a headline's clause that takes its subject from the one before.
         consequence: marks a clause as what follows from a condition.
+        refutes_its_opening: finds an article whose first sentence is a rumour, by no one cue.
     """
 
     split: Callable[[str], Sequence[tuple[str, int]]]
@@ -175,3 +176,4 @@ class Grammar:
     consequence: Pattern[str]
     parties: Parties
     numerals: Numerals
+    refutes_its_opening: Callable[[str], bool] = lambda article: False

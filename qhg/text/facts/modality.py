@@ -46,7 +46,8 @@ class ModalityCheck:
                 taken = _taken(scope, article, headline, units)
                 if not all(_is_kept(scope, unit, headline, sources) for unit in taken):
                     cue, claim = map(article.spell, (scope.cue, scope.claim))
-                    yield Fault(_KINDS[scope.modality], f"Parts “{claim}” from its “{cue}”.")
+                    lost = f"its “{cue}”" if cue else "its refutation"
+                    yield Fault(_KINDS[scope.modality], f"Parts “{claim}” from {lost}.")
         yield from self._added_negations(headline, sources)
 
     def _is_rule(self, scope: Scope, headline: Headline, units: Mapping[int, int]) -> bool:

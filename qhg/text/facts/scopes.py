@@ -13,7 +13,10 @@ _SENTENCES_BACK = 3
 
 
 class Scope(NamedTuple):
-    """A claim within one clause. A headline that takes one of its `heads` takes the claim."""
+    """A claim within one clause. A headline that takes one of its `heads` takes the claim.
+
+    `cue` is empty where it is the whole article that refutes the claim.
+    """
 
     modality: Modality
     cue: range
@@ -22,6 +25,10 @@ class Scope(NamedTuple):
 
 
 def find_scopes(article: Passage, grammar: Grammar) -> Iterator[Scope]:
+    if article.sentences[1:] and grammar.refutes_its_opening(article.text):
+        for claim in _clauses(article, grammar, article.sentences[0]):
+            if article.words_in(claim)[1:] and (heads := _predicates(article, grammar, claim)):
+                yield Scope(Modality.DENIED, range(0), claim, heads)
     small = grammar.prepositions | grammar.fillers
     for modality, reach, pattern, before_verb in grammar.cues:
         for cue in article.find(pattern):

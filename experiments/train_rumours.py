@@ -1,0 +1,68 @@
+"""Fits the fact check's test for a report that refutes its own opening.
+
+python -m experiments.train_rumours --corpus_dir=corpora/zh
+
+It learns from the invented articles of the kind `denial`, against the other invented ones and real
+training articles. Few of those refute anything, so all count as if they did not.
+"""
+
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+from absl import app, flags
+from scipy import special
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectFromModel
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+from experiments.bundled import corpus, invented
+from qhg.files import write_json
+from qhg.text.facts import rumours
+
+_CORPUS_DIR = flags.DEFINE_string("corpus_dir", None, "See the bundled card.", required=True)
+_OUTPUT_DIR = flags.DEFINE_string("output_dir", "qhg/pretrained", "For the weights.")
+
+FIGURES_FILE = Path(__file__).parent / "results" / "rumours.json"
+
+_REAL_ARTICLES, _LEAST_ARTICLES, _FEATURES, _REGULARIZATION, _FOLDS = 8000, 8, 3000, 0.3, 7
+# A false alarm only costs some sound headlines, and a miss publishes a rumour.
+_LEAST_CHANCE = 0.15
+
+
+def main(_: list[str]) -> None:
+    made_up = invented.kinds()
+    real = random.Random(0).sample(corpus.training_stories(Path(_CORPUS_DIR.value)), _REAL_ARTICLES)
+    kinds = np.array([*made_up.values(), *["real"] * len(real)])
+    counter = CountVectorizer(analyzer=rumours.features, min_df=_LEAST_ARTICLES)
+    counts, refutes = (
+        counter.fit_transform([*made_up, *(s.article for s in real)]),
+        kinds == "denial",
+    )
+    regression = LogisticRegression(C=_REGULARIZATION, max_iter=300)
+    chooser = SelectFromModel(regression, threshold=-np.inf, max_features=_FEATURES)
+    model = make_pipeline(chooser, regression)
+
+    # Unshuffled, so that a fold mostly holds other subjects than the rest.
+    folds = StratifiedKFold(_FOLDS)
+    chances = cross_val_predict(model, counts, refutes, cv=folds, method="predict_proba")[:, 1]
+    groups = {"denial": refutes, "other": ~refutes & (kinds != "real"), "real": kinds == "real"}
+    figures = {name: np.mean(chances[rows] > _LEAST_CHANCE) for name, rows in groups.items()}
+    write_json(FIGURES_FILE, {"flagged": figures})
+    print(json.dumps(figures))
+
+    model.fit(counts, refutes)
+    names = counter.get_feature_names_out()[chooser.get_support()]
+    stored = {
+        "format_version": rumours.FORMAT_VERSION,
+        "threshold": round(special.logit(_LEAST_CHANCE) - regression.intercept_[0], 3),
+        "weights": dict(zip(names, regression.coef_[0].round(3).tolist(), strict=True)),
+    }
+    write_json(Path(_OUTPUT_DIR.value, rumours.RUMOURS_FILE), stored, indent=None)
+
+
+if __name__ == "__main__":
+    app.run(main)
