@@ -1,4 +1,4 @@
-"""Measures qhg beside OpenNMT-tf and a padded Keras GRU. Run it on an idle machine.
+"""Measures qhg beside OpenNMT-tf and an earlier release. Run it on an idle machine.
 
 python -m experiments.benchmark --data_dir=data/zh --model_dir=runs/paper --peer=peer/bin/python
 
@@ -120,12 +120,19 @@ def _decode(corpus: Corpus) -> dict[str, Any]:
     return {side: max((turn[side] for turn in turns), key=speed) for side in turns[0]}
 
 
+def _latency(_: Corpus) -> dict[str, Any]:
+    command = [sys.executable, str(Path(__file__).with_name("latency.py"))]
+    job = {"data_dir": FLAGS.data_dir}
+    earlier = {"PYTHONPATH": FLAGS.release, "TF_CPU_ALLOCATOR_USE_BFC": None}
+    return {"ours": _run(command, job, {}), "release": FLAGS.release and _run(command, job, earlier)}
+
+
 PARTS: dict[str, Callable[[Corpus], Any]] = {
     **{f"fit_{size}": functools.partial(_fit, size, False) for size in _STEPS},
     **{f"fit_{size}_avx2": functools.partial(_fit, size, True) for size in _STEPS},
     "encoder_steps": lambda _: _ours("encoder_steps", steps=100),
     "decode": _decode,
-    "latency": lambda _: _ours("latency"),
+    "latency": _latency,
     "start_up": commands.start_up,
 }
 _USUAL_PARTS = list(PARTS)
@@ -158,6 +165,7 @@ if __name__ == "__main__":
     flags.DEFINE_string("data_dir", None, "A prepared corpus.", required=True)
     flags.DEFINE_string("model_dir", None, "A trained daseq2seq of the small preset, to decode.")
     flags.DEFINE_string("peer", None, "The Python of an environment with OpenNMT-tf 2.32.")
+    flags.DEFINE_string("release", None, "A checkout of an earlier qhg, to time its `generate`.")
     flags.DEFINE_list("parts", _USUAL_PARTS, f"What to measure: {', '.join(PARTS)}.")
     flags.DEFINE_string("output", "runs/speed.json", "Parts not measured keep their figures here.")
     app.run(main)

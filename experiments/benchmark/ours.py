@@ -138,15 +138,6 @@ def decode(job: Job) -> dict[str, float]:
     }
 
 
-def latency(job: Job) -> dict[str, float]:
-    """Median milliseconds from raw text, through the bundled model."""
-    model, pairs = qhg.load(), list(qhg.Corpus.load(job["data_dir"]).pairs("dev"))
-    articles = [pair.article for pair in pairs[:: max(len(pairs) // 30, 1)]]
-    plain = _seconds(lambda text: model.generate(text, rerank=False), articles)
-    usual = _seconds(model.generate, articles)
-    return {"ms": 1000 * statistics.median(usual), "plain_ms": 1000 * statistics.median(plain)}
-
-
 def shapes(job: Job) -> dict[str, int]:
     """XLA compiles once for each set of shapes. A test holds it to that."""
     window = TrainingSettings(**job["settings"]).resolved().max_words
@@ -158,7 +149,7 @@ if __name__ == "__main__":
     # The padded GRU may want more than the machine has. Let it fail alone.
     resource.setrlimit(resource.RLIMIT_DATA, (psutil.virtual_memory().available * 3 // 4, -1))
     given = json.loads(sys.argv[1])
-    known = (peak, fit, word_encoder, encoder_steps, decode, latency, shapes)
+    known = (peak, fit, word_encoder, encoder_steps, decode, shapes)
     tasks = {task.__name__: task for task in known}
     result = tasks[given["task"]](given)
     peak_gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
