@@ -25,7 +25,7 @@ _WRITER = flags.DEFINE_string("writer", None, "A writer that has yet to learn fr
 
 _PUBLISHED_STYLES = ("editor", "community")
 # The writer and the critic never see the latest verdicts, so the ranker learns their worth.
-_RANKER_ARTICLES = 1200
+_RANKER_ARTICLES = 1192
 
 
 def main(_: list[str]) -> None:

@@ -124,7 +124,10 @@ def _latency(_: Corpus) -> dict[str, Any]:
     command = [sys.executable, str(Path(__file__).with_name("latency.py"))]
     job = {"data_dir": FLAGS.data_dir}
     earlier = {"PYTHONPATH": FLAGS.release, "TF_CPU_ALLOCATOR_USE_BFC": None}
-    return {"ours": _run(command, job, {}), "release": FLAGS.release and _run(command, job, earlier)}
+    return {
+        "ours": _run(command, job, {}),
+        "release": FLAGS.release and _run(command, job, earlier),
+    }
 
 
 PARTS: dict[str, Callable[[Corpus], Any]] = {

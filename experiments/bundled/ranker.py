@@ -32,7 +32,7 @@ _GOOD_SHARE = 0.25
 def pools_of(
     model: qhg.HeadlineModel, texts: Sequence[str], style: str
 ) -> list[list[qhg.Candidate]]:
-    """All that the ranker chooses among for each article."""
+    """All that the ranker chooses each article's best headline from."""
     generator, language = model.generator, model.preprocessor.language.code
     articles = (Article.from_text(text, style, language) for text in texts)
     requests = (generator.request(article, qhg.Controls()) for article in articles)

@@ -20,9 +20,10 @@ from experiments.blind_reading.sheet import Written, write_sheet
 from experiments.blind_reading.verdicts import read_verdicts
 from experiments.bundled import corpus, invented, lead_questions, spans
 from experiments.bundled.measuring import VERDICTS_FILE
-from experiments.bundled.ranker import pools_of
 from experiments.pretrained import chinese
 from qhg.files import write_json
+from qhg.generation.controls import DEFAULT_BATCH_SIZE
+from qhg.text.article import Article
 
 _CORPUS_DIR = flags.DEFINE_string("corpus_dir", "corpora/zh", "See `experiments.train_bundled`.")
 _MODEL_DIR = flags.DEFINE_string("model_dir", "bundled", "sheet: the model that writes.")
@@ -40,8 +41,9 @@ def sheet(stories: Iterable[corpus.Story], directory: Path) -> None:
     made_up = [article for article, headlines in invented.read().items() if not headlines]
     articles = _fresh(real, _ARTICLES.value) + _fresh(made_up, _INVENTED.value)
     random.Random(0).shuffle(articles)
-    found = pools_of(qhg.load(_MODEL_DIR.value), articles, corpus.QUESTION)
-    pools = [sorted(pool, key=lambda each: -each.score)[:_CANDIDATES] for pool in found]
+    read = [Article.from_text(article, corpus.QUESTION) for article in articles]
+    generator = qhg.load(_MODEL_DIR.value).generator
+    pools = generator.write(read, _CANDIDATES, qhg.Controls(), DEFAULT_BATCH_SIZE)
     written = [Written([each.text for each in pool]) for pool in pools]
     write_sheet(articles, {"model": written}, directory, _PARTS.value, _OPENING)
     words = [{each.text: each.words for each in pool} for pool in pools]

@@ -40,13 +40,20 @@ class Measures(NamedTuple):
 
 
 def measure(
-    model: "HeadlineModel", batch: dict[str, Tensor], vocabulary: ExtendedVocabulary, tokens: Tensor
+    model: "HeadlineModel",
+    batch: dict[str, Tensor],
+    vocabulary: ExtendedVocabulary,
+    tokens: Tensor,
+    known: Tensor | None = None,
 ) -> Measures:
-    """`tokens` [batch, hypotheses, steps] are places in `vocabulary`; an article's are one pool."""
+    """`tokens` [batch, hypotheses, steps] are places in `vocabulary`; an article's are one pool.
+
+    For `known`, see `rescore`.
+    """
     preprocessor, places = model.preprocessor, tf.maximum(tokens, 0)
     in_article = batch["article"] > 0
     aligned = align(tokens, vocabulary, in_article, preprocessor.tokens.index(preprocessor.end))
-    scores, used = rescore(model, batch, vocabulary, tokens)
+    scores, used = rescore(model, batch, vocabulary, tokens, known)
     real, source, copied = _float(aligned.real), aligned.source, _float(aligned.copied)
     characters = _float(look_up(vocabulary.characters, places)) * real
     content = _float(has_flag(vocabulary, tokens, Flag.CONTENT)) * real

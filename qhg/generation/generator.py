@@ -21,8 +21,9 @@ from qhg.generation.own_ranker import OwnRanker
 from qhg.generation.ranker import Ranker
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
+from qhg.generation.rescoring import known_scores
 from qhg.generation.search import search
-from qhg.generation.search_inputs import Searches, SearchInputs
+from qhg.generation.search_inputs import Searches, SearchInputs, Stage, starts_with_one_search
 from qhg.generation.traced import Traced
 from qhg.text.article import Article
 from qhg.text.tokens import Token
@@ -77,39 +78,46 @@ class Generator:
             if not missing_phrases(article, own)
         }
         pools = self.pools(requests, count, batch_size)
-        short = {
-            row: request
-            for row, request in requests.items()
-            if not selection.has_enough(pools[row], count, bool(request.controls.rerank))
-        }
-        for row, extra in self.pools(short, count, batch_size, wider=True).items():
-            pools[row] = selection.filled_up(pools[row], extra)
+        for stage in (Stage.VARIED, Stage.WIDER):
+            short = {
+                row: request
+                for row, request in requests.items()
+                if self._needs(stage, request, pools[row], count)
+            }
+            for row, extra in self.pools(short, count, batch_size, stage).items():
+                pools[row] = selection.filled_up(pools[row], extra)
         chosen: list[list[Candidate]] = [[] for _ in articles]
         for row, request in requests.items():
             best = selection.best_distinct(pools[row], count, bool(request.controls.rerank))
             chosen[row] = list(map(request.in_own_spelling, best))
         return chosen
 
+    def _needs(self, stage: Stage, request: Request, pool: list[Candidate], count: int) -> bool:
+        if stage is Stage.VARIED:  # One beam mostly rewords one question.
+            return starts_with_one_search(self._model, request) and (count > 1 or not pool)
+        return not selection.has_enough(pool, count, bool(request.controls.rerank))
+
     def request(self, article: Article, controls: Controls) -> Request:
         return Request(article, controls, self._preprocessor, self._model.has_critic)
 
     def pools(
-        self, requests: dict[int, Request], count: int, batch_size: int, wider: bool = False
+        self, requests: dict[int, Request], count: int, batch_size: int, stage: Stage = Stage.FIRST
     ) -> dict[int, list[Candidate]]:
         """Scored candidates for each request: all that are found, or enough for `count`."""
         order = sorted(requests, key=lambda row: requests[row].article.length)
         groups = more_itertools.map_reduce(
-            order, lambda row: Searches.of(self._model, requests[row], count, wider)
+            order, lambda row: Searches.of(self._model, requests[row], count, stage)
         )
         pools: dict[int, list[Candidate]] = {}
         for searches, group in groups.items():
             room = max(self._model.max_hypotheses // (len(searches.configs) * searches.beams), 1)
             for rows in more_itertools.chunked(group, min(batch_size, room)):
-                found = self._search_batch([requests[row] for row in rows], searches, count, wider)
+                found = self._search_batch([requests[row] for row in rows], searches, count, stage)
                 pools.update(zip(rows, found, strict=True))
         if not self._model.has_critic:
             return pools
-        pools = pools if wider else self.own_ranker.with_partners(requests, pools)
+        if stage is Stage.FIRST:
+            pools = self.own_ranker.with_partners(requests, pools)
         return {row: self.own_ranker.ranked(requests[row], pool) for row, pool in pools.items()}
 
     def scores_of(self, request: Request, headlines: Sequence[str]) -> np.ndarray:
@@ -128,7 +136,8 @@ class Generator:
             parts = (part for word in words for part in _known_parts(word, places))
             rows.append(np.array([*(places.get(part, unknown) for part in parts), end]) - NO_TOKEN)
         found = (stack_padded(rows) + NO_TOKEN).astype(np.int32)
-        return self._rank(batch, vocabulary, found[None]).scores[0]
+        unknown_scores = np.full((1, *found.shape), np.nan, np.float32)
+        return self._rank(batch, vocabulary, found[None], unknown_scores).scores[0]
 
     def inputs(
         self, requests: Sequence[Request], length: int | None = None
@@ -141,12 +150,13 @@ class Generator:
         return *(cut_to(length, batch, vocabulary) if length else (batch, vocabulary)), tokens
 
     def _search_batch(
-        self, requests: Sequence[Request], searches: Searches, count: int, wider: bool
+        self, requests: Sequence[Request], searches: Searches, count: int, stage: Stage
     ) -> list[list[Candidate]]:
         batch, vocabulary, tokens = self.inputs(requests, searches.lead_length)
-        found = self._search(batch, vocabulary, SearchInputs.of(requests, searches))
-        is_ranked_here = searches.reranks and not self._model.has_critic
-        ranked = self._rank(batch, vocabulary, found.tokens) if is_ranked_here else None
+        inputs = SearchInputs.of(requests, searches)
+        found, ranked = self._search(batch, vocabulary, inputs), None
+        if searches.reranks and not self._model.has_critic:
+            ranked = self._rank(batch, vocabulary, found.tokens, known_scores(found, inputs))
         pools = []
         for row, request in enumerate(requests):
             own = Hypotheses(*(part[row] for part in found))
@@ -159,7 +169,7 @@ class Generator:
             )
             if searches.temperature:
                 pools.append(list(itertools.islice(pool, count)))
-            elif wider or searches.reranks and not ranked:
+            elif stage is not Stage.FIRST or searches.reranks and not ranked:
                 pools.append(list(pool))
             else:
                 pools.append(selection.until_enough(pool, count, searches.reranks))

@@ -55,9 +55,13 @@ class Ranker:
         self._rows = self.critic.rows_of(model.preprocessor.vocabulary.words)
 
     def __call__(
-        self, batch: dict[str, Tensor], vocabulary: ExtendedVocabulary, tokens: Tensor
+        self,
+        batch: dict[str, Tensor],
+        vocabulary: ExtendedVocabulary,
+        tokens: Tensor,
+        known: Tensor,
     ) -> Ranked:
-        measures = measure(self._model, batch, vocabulary, tokens)
+        measures = measure(self._model, batch, vocabulary, tokens, known)
         ids = {"words": measures.words, "article": batch["article"]}
         read = {name: tf.gather(self._rows, values) for name, values in ids.items()}
         verdicts = self.critic(read | {"cues": measures.cues, "topic": measures.topic})

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import tensorflow as tf
 
 from qhg.data.traits import Traits
-from qhg.generation.beam_search import NO_TOKEN, open_shape
+from qhg.generation.beam_search import NO_TOKEN, Hypotheses, open_shape
 from qhg.generation.constraints import look_up
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
+from qhg.generation.search_inputs import SearchInputs
 from qhg.generation.shortlist import log_probabilities_of
 from qhg.ops.common import Tensor, shift_right
 
@@ -16,10 +17,23 @@ if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
 
 
+def known_scores(found: Hypotheses, inputs: SearchInputs) -> Tensor:
+    """The search's own log probabilities if it left every trait open, and otherwise NaN."""
+    is_open = tf.reduce_all(tf.math.is_nan(inputs.traits), axis=(1, 2))
+    return tf.where(is_open[:, None, None], found.log_probabilities, math.nan)
+
+
 def rescore(
-    model: "HeadlineModel", batch: dict[str, Tensor], vocabulary: ExtendedVocabulary, tokens: Tensor
+    model: "HeadlineModel",
+    batch: dict[str, Tensor],
+    vocabulary: ExtendedVocabulary,
+    tokens: Tensor,
+    known: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Each search aimed for other traits, which flatters its own hypotheses. Here all are open.
+
+    Args:
+        known: the result, or NaN where it is not known. With no NaN, nothing is decoded.
 
     Returns:
         The log probabilities of `tokens` [batch, hypotheses, steps], 0 after the end; and the
@@ -33,9 +47,9 @@ def rescore(
     )
     ids = shift_right(look_up(vocabulary.ids, places), fill=preprocessor.start_id)
     copy_ids = shift_right(look_up(vocabulary.copy_ids, places))
-    initial = tf.nest.map_structure(
-        tf.convert_to_tensor, (0, tf.zeros_like(ids, tf.float32), state)
-    )
+    known = tf.fill(tf.shape(tokens), math.nan) if known is None else known
+    start = tf.where(tf.reduce_any(tf.math.is_nan(known)), 0, steps)
+    initial = tf.nest.map_structure(tf.convert_to_tensor, (start, known, state))
     shapes = tf.nest.map_structure(open_shape, initial)
 
     def step(time: Tensor, scores: Tensor, state: Any) -> tuple:

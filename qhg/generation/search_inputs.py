@@ -1,5 +1,6 @@
 """Which searches run for a request, and their settings as arrays."""
 
+import enum
 import math
 import zlib
 from collections.abc import Sequence
@@ -20,6 +21,21 @@ _OPENINGS = 8
 _DRAWS_FOR_A_CANDIDATE = 4
 
 
+class Stage(enum.Enum):
+    """The first stage decides the best headline. The others fill a list that is short."""
+
+    FIRST = enum.auto()
+    VARIED = enum.auto()  # For a request that `starts_with_one_search`: the other configs.
+    WIDER = enum.auto()
+
+
+def starts_with_one_search(model: Any, request: Request) -> bool:
+    """A lead style's writer has learnt from verdicts, so one open beam holds its best headline."""
+    controls = request.controls
+    ranks = controls.rerank and not controls.sampling_temperature
+    return bool(ranks and lead_length(model, request.style))
+
+
 class Searches(NamedTuple):
     """What runs for an article: a search for each config, whose best `keep` hypotheses count."""
 
@@ -33,14 +49,13 @@ class Searches(NamedTuple):
     top_p: float = 1.0
 
     @classmethod
-    def of(cls, model: Any, request: Request, count: int = 1, wider: bool = False) -> Self:
-        """`wider` is the second try, for a request that is short of its `count` candidates."""
+    def of(cls, model: Any, request: Request, count: int = 1, stage: Stage = Stage.FIRST) -> Self:
         controls = request.controls
         beams = controls.beam_size
         shared = controls.length_penalty, bool(controls.rerank), lead_length(model, request.style)
         configs = search_configs(model, request.style)
         judged = controls.rerank and model.has_critic
-        if wider:
+        if stage is Stage.WIDER:
             varies = controls.rerank or request.preprocessor.open_vocabulary
             openings = range(_OPENINGS if varies else 1)
             # Different tokens can spell one text, so n texts need more than n hypotheses.
@@ -57,8 +72,12 @@ class Searches(NamedTuple):
             beams = math.ceil(beams * plan.beams)
             varied = tuple(configs[0]._replace(opening=each) for each in range(plan.openings))
             return cls(varied, beams, beams, *shared)
+        if stage is Stage.VARIED:
+            return cls(tuple(configs[1:]), math.ceil(beams / 2), _RANKED_OF_A_SEARCH, *shared)
+        if starts_with_one_search(model, request):
+            return cls((configs[0],), 2 * beams, 2 * beams, *shared)
         if controls.rerank:
-            return cls(tuple(configs), math.ceil(beams / 2), _RANKED_OF_A_SEARCH, *shared)
+            return cls(tuple(configs), beams, _RANKED_OF_A_SEARCH, *shared)
         return cls((configs[0],), beams, beams, *shared)
 
     def traits(self, request: Request) -> list[Traits]:

@@ -17,6 +17,7 @@ from qhg.generation.export.choosing import choose
 from qhg.generation.export.reading import ArticleReader
 from qhg.generation.extended_vocabulary import cut_to
 from qhg.generation.request import Request
+from qhg.generation.rescoring import known_scores
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
 from qhg.ops.common import Tensor
@@ -132,12 +133,14 @@ class _GraphGenerator:
             name: tf.repeat(getattr(inputs, name), tf.size(articles), axis=0)
             for name in ("asks_question", "min_characters", "max_characters", "traits")
         }
-        keep = inputs.keep if self.ranker else beams
+        beams *= inputs.beams // Controls().beam_size
+        keep = tf.where(inputs.keep == inputs.beams, beams, inputs.keep)
         inputs = inputs._replace(**own, beams=beams, keep=keep, uniforms=None)
         lengths = [each.lead_length or preprocessor.max_length for each in searches]
         length = tf.gather(lengths, style_id)
         batch, vocabulary = cut_to(length, read.batch | {"style": style_ids}, read.vocabulary)
         found = search(model, batch, vocabulary, inputs)
-        ranked = self.ranker(batch, vocabulary, found.tokens) if self.ranker else found
+        known = known_scores(found, inputs)
+        ranked = self.ranker(batch, vocabulary, found.tokens, known) if self.ranker else found
         with tf.device(_HOST):
             return choose(found, ranked.scores, read, preprocessor.language)
