@@ -29,28 +29,32 @@ _OUTPUT_DIR = flags.DEFINE_string("output_dir", "qhg/pretrained", "For the weigh
 FIGURES_FILE = Path(__file__).parent / "results" / "rumours.json"
 
 _REAL_ARTICLES, _LEAST_ARTICLES, _FEATURES, _REGULARIZATION, _FOLDS = 8000, 8, 3000, 0.3, 7
+_SHORT = 60
 # A false alarm only costs some sound headlines, and a miss publishes a rumour.
-_LEAST_CHANCE = 0.15
+_LEAST_CHANCE = 0.25
 
 
 def main(_: list[str]) -> None:
     made_up = invented.kinds()
     real = random.Random(0).sample(corpus.training_stories(Path(_CORPUS_DIR.value)), _REAL_ARTICLES)
-    kinds = np.array([*made_up.values(), *["real"] * len(real)])
+    texts = made_up | {story.article: "real" for story in real}
+    # Without very short reports, it would take shortness for a sign.
+    sound = (text for text, kind in texts.items() if kind != "denial")
+    texts |= {text[: text.find("。") + 1][:_SHORT]: "short" for text in list(sound)[::2]}
+    kinds = np.array(list(texts.values()))
     counter = CountVectorizer(analyzer=rumours.features, min_df=_LEAST_ARTICLES)
-    counts, refutes = (
-        counter.fit_transform([*made_up, *(s.article for s in real)]),
-        kinds == "denial",
-    )
+    counts, refutes = counter.fit_transform(list(texts)), kinds == "denial"
     regression = LogisticRegression(C=_REGULARIZATION, max_iter=300)
     chooser = SelectFromModel(regression, threshold=-np.inf, max_features=_FEATURES)
     model = make_pipeline(chooser, regression)
 
     # Unshuffled, so that a fold mostly holds other subjects than the rest.
-    folds = StratifiedKFold(_FOLDS)
+    folds = list(StratifiedKFold(_FOLDS).split(counts, kinds))
     chances = cross_val_predict(model, counts, refutes, cv=folds, method="predict_proba")[:, 1]
-    groups = {"denial": refutes, "other": ~refutes & (kinds != "real"), "real": kinds == "real"}
-    figures = {name: np.mean(chances[rows] > _LEAST_CHANCE) for name, rows in groups.items()}
+    figures = {
+        kind: np.mean(chances[kinds == kind] > _LEAST_CHANCE).round(4)
+        for kind in sorted(set(kinds))
+    }
     write_json(FIGURES_FILE, {"flagged": figures})
     print(json.dumps(figures))
 

@@ -72,8 +72,12 @@ def _claims(article: Passage, grammar: Grammar, cue: range, reach: Reach) -> lis
         after = _clauses(article, grammar, range(cue.stop, sentence.stop))
         if cue.stop == clause.stop:  # The cue closes its condition, as 的话 does.
             before, after = [], before + after
-        results = (_from(article, grammar.consequence, each) for each in [*after[1:], *before])
-        claims = [*after[:1], *filter(None, results)]
+        later, earlier = (
+            [result for each in clauses if (result := _from(article, grammar.consequence, each))]
+            for clauses in (after[1:], before)
+        )
+        # What stands before a condition is its result only if nothing after it is.
+        claims = [*after[:1], *(later or earlier)]
         return [each for claim in claims for each in _continued(article, grammar, claim)]
     spans_clauses = article.clause(cue.start) != clause  # "Not, so far, won".
     if cue.stop == clause.stop < sentence.stop and (reach is not Reach.PREDICATE or spans_clauses):
