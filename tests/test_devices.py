@@ -49,6 +49,16 @@ def test_the_encoder_takes_a_step_a_word_of_the_longest_sentence(lengths, monkey
         np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-4)
 
 
+def test_the_searchs_bookkeeping_is_on_the_host_and_its_model_is_not(corpus, articles):
+    model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=8, hidden_dim=8)
+    model.generate(articles[0])
+    functions = model.generator._search._graph.graph.as_graph_def().library.function
+    (step,) = (each.node_def for each in functions if "TopKV2" in {n.op for n in each.node_def})
+    on_host = [node.op for node in step if "CPU" in node.device]
+    assert {"LowerBound", "TopKV2"} <= set(on_host)
+    assert "MatMul" not in on_host and len(on_host) > len(step) / 2
+
+
 def test_an_export_is_traced_without_cudnn(corpus, monkeypatch, tmp_path):
     monkeypatch.setattr(rnn, "_is_gpu_available", lambda: True)
     model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=4, hidden_dim=4, cell="cudnn")

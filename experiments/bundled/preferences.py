@@ -46,8 +46,8 @@ class Learner(qhg.DASeq2Seq):
     def _encode(self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False) -> Any:
         """Reads each article once, for all its rows."""
         first = ops.nonzero(batch["is_first"])[0]
-        once = tf.nest.map_structure(lambda rows: ops.take(rows, first, axis=0), (batch, vectors))
-        encoded = super()._encode(*once, training)
+        once = {name: ops.take(rows, first, axis=0) for name, rows in batch.items()}
+        encoded = super()._encode(once, ops.take(vectors, first, axis=0), training)
         return tf.nest.map_structure(lambda rows: ops.take(rows, _owners(batch), axis=0), encoded)
 
     def compute_loss(  # type: ignore[override]

@@ -8,6 +8,8 @@ import tensorflow as tf
 from qhg.ops.common import IMPOSSIBLE, Tensor
 
 NO_TOKEN = -1
+# A GPU keeps int32 tensors on the host. With the scores there too, only a step's shortlist crosses.
+HOST = "CPU:0"
 
 
 class Choices(NamedTuple):
@@ -96,6 +98,11 @@ def beam_search(
         time: Tensor, alive: Hypotheses, ended: Hypotheses, parents: Tensor, state: Any
     ) -> tuple:
         choices, state = step(state, Beams(alive.tokens, parents, is_possible(alive.scores)), time)
+        with tf.device(HOST):
+            updated = (time + 1, *advance(time, alive, ended, choices), state)
+        return tf.nest.map_structure(tf.ensure_shape, updated, shapes)
+
+    def advance(time: Tensor, alive: Hypotheses, ended: Hypotheses, choices: Choices) -> tuple:
         grown, parents, last = _grow(alive, choices, time, 2 * beams)
         ends = last == end_token
         counted = ends & (tf.range(2 * beams) < beams) & is_possible(grown.scores)
@@ -111,8 +118,7 @@ def beam_search(
         promising = going_on.scores[:, :1] / penalty > finished.scores[:, -1:]
         promising &= is_possible(going_on.scores)
         going_on = going_on._replace(scores=tf.where(promising, going_on.scores, IMPOSSIBLE))
-        updated = (time + 1, going_on, finished, _pick(parents, kept), state)
-        return tf.nest.map_structure(tf.ensure_shape, updated, shapes)
+        return going_on, finished, _pick(parents, kept)
 
     return tf.while_loop(unfinished, extend, initial, shape_invariants=shapes)[2]
 

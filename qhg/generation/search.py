@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 
-from qhg.generation.beam_search import NO_TOKEN, Beams, Choices, Hypotheses, beam_search
+from qhg.generation.beam_search import HOST, NO_TOKEN, Beams, Choices, Hypotheses, beam_search
 from qhg.generation.constraints import Constraints, ConstraintState, look_up
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.generation.sampling import draw
@@ -60,12 +60,13 @@ def search(
 
     def step(state: Any, given: Beams, time: Tensor) -> tuple[Choices, Any]:
         unfinished, decoder_state, known = state
-        written, parents, alive = _regroup(given, articles, hypotheses)
-        parents += tf.range(hypotheses) // beams * beams
-        last = tf.where(time > 0, tf.gather(written, tf.maximum(time - 1, 0), axis=-1), end)
-        known = constraints.after(known._make(look_up(part, parents) for part in known), last)
+        with tf.device(HOST):
+            written, parents, alive = _regroup(given, articles, hypotheses)
+            parents += tf.range(hypotheses) // beams * beams
+            last = tf.where(time > 0, tf.gather(written, tf.maximum(time - 1, 0), axis=-1), end)
+            known = constraints.after(known._make(look_up(part, parents) for part in known), last)
 
-        goes_on = tf.reduce_any(alive, axis=1)
+            goes_on = tf.reduce_any(alive, axis=1)
         unfinished, decoder_state = _reorder(unfinished, decoder_state, parents, goes_on)
         ids = tf.where(time > 0, look_up(vocabulary.ids, last), preprocessor.start_id)
         ids, copy_ids, needed = _take(
@@ -81,6 +82,19 @@ def search(
         places = tf.maximum(tf.cumsum(tf.cast(goes_on, tf.int32)) - 1, 0)
         tokens, log_probabilities, reward = _take((*listed, reward), places)
 
+        with tf.device(HOST):
+            costs = costs_of(tokens, log_probabilities, reward, known, written, time)
+            choices = Choices(tokens, log_probabilities, costs)
+            return _regroup(choices, articles * searches, beams), (unfinished, decoder_state, known)
+
+    def costs_of(
+        tokens: Tensor,
+        log_probabilities: Tensor,
+        reward: Tensor,
+        known: Any,
+        written: Tensor,
+        time: Tensor,
+    ) -> Tensor:
         each = ConstraintState(*(part[..., None] for part in known))
         costs = constraints.costs(each, written[..., : time + 1], tokens) + _duplicates(tokens)
         starts_phrase = constraints.is_forced(each, tokens) & ~constraints.must_follow(each)
@@ -97,8 +111,7 @@ def search(
                 lambda: draw(scores, inputs.uniforms[..., time], *settings),
                 lambda: tf.zeros_like(scores),
             )
-        choices = _regroup(Choices(tokens, log_probabilities, costs), articles * searches, beams)
-        return choices, (unfinished, decoder_state, known)
+        return costs
 
     everything = _Unfinished(tf.range(articles), memory, vocabulary)
     found = beam_search(
