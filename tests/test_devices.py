@@ -53,7 +53,7 @@ def test_the_searchs_bookkeeping_is_on_the_host_and_its_model_is_not(corpus, art
     model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=8, hidden_dim=8)
     model.generate(articles[0])
     functions = model.generator._search._graph.graph.as_graph_def().library.function
-    (step,) = (each.node_def for each in functions if "TopKV2" in {n.op for n in each.node_def})
+    step = max((each.node_def for each in functions), key=len)
     on_host = [node.op for node in step if "CPU" in node.device]
     assert {"LowerBound", "TopKV2"} <= set(on_host)
     assert "MatMul" not in on_host and len(on_host) > len(step) / 2
