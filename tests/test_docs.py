@@ -88,9 +88,10 @@ def test_the_readme_shows_the_bundled_models_real_headlines(bundled, articles):
 
 
 @pytest.mark.parametrize(
-    ("name", "number"), [("table3", "3"), ("table6", "6"), ("open_questions", None)]
+    ("name", "number", "shown"),
+    [("table3", "3", [0, 1]), ("table6", "6", [0]), ("claims", "", [1])],
 )
-def test_the_comparisons_tables_are_its_stored_results(name, number):
+def test_the_comparisons_tables_are_its_stored_results(name, number, shown):
     rows = json.loads((ROOT / f"experiments/results/{name}.json").read_text("utf-8"))
     page = (ROOT / "docs/comparison.md").read_text("utf-8")
-    assert all(table.markdown() in page for table in tables(rows, number)[0 if number else 1 :])
+    assert all(tables(rows, number)[at].markdown() in page for at in shown)

@@ -37,7 +37,7 @@ def test_it_writes_what_it_learnt_with_and_without_its_critic(adapted):
 def pool_of(model, text, style=None, **controls):
     article = Article.from_text(text, style, model.preprocessor.language.code)
     request = model.generator.request(article, qhg.Controls(**controls))
-    return request, model.generator.pools({0: request}, 1, 1)[0]
+    return request, model.generator.pools({0: request}, 50, 1)[0]
 
 
 def test_the_ranker_measures_what_teacher_forcing_and_the_critic_do(adapted, monkeypatch):

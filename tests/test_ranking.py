@@ -63,7 +63,7 @@ def test_the_preference_loss_compares_each_articles_good_and_bad_headlines(copy_
     imitation = copy_model.compute_loss(batch, None, outputs, np.array([1, 1, 0, 0]))
     _, good, *bad = 0.4 * outputs["log_likelihood"].numpy().sum(axis=1)
     wanted = imitation + 2 * np.mean([2, 1] * np.logaddexp(0, bad - good))
-    assert learner.compute_loss(batch, None, learner(batch)) == pytest.approx(wanted, rel=1e-4)
+    np.testing.assert_allclose(learner.compute_loss(batch, None, learner(batch)), wanted, 1e-4)
 
 
 def test_checking_no_further_than_needed_changes_no_candidate(copy_model, pairs):
