@@ -59,6 +59,14 @@ def test_the_searchs_bookkeeping_is_on_the_host_and_its_model_is_not(corpus, art
     assert "MatMul" not in on_host and len(on_host) > len(step) / 2
 
 
+def test_no_dataset_waits_for_tf_datas_tuner(corpus, pairs):
+    preprocessor = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=8, hidden_dim=8).preprocessor
+    texts = [[pair[name] for pair in pairs[:2]] for name in ("article", "headline")]
+    datasets = [preprocessor.dataset(*texts, shuffle=each) for each in (True, False)]
+    for dataset in (*datasets, corpus.dataset("train").take(1)):
+        assert dataset.options().autotune.enabled is False
+
+
 def test_an_export_is_traced_without_cudnn(corpus, monkeypatch, tmp_path):
     monkeypatch.setattr(rnn, "_is_gpu_available", lambda: True)
     model = qhg.DASeq2Seq(corpus.vocabulary, embedding_dim=4, hidden_dim=4, cell="cudnn")

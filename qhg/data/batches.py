@@ -161,7 +161,11 @@ class Batches:
             name: tf.TensorSpec([None] * array.ndim, array.dtype)
             for name, array in self._read(np.zeros(1, int)).items()
         }
+        options = tf.data.Options()
+        # There is nothing to tune, and the tuner's pauses can hold up an epoch's end for seconds.
+        options.autotune.enabled = False
         dataset = tf.data.Dataset.from_generator(batches, output_signature=signature)
+        dataset = dataset.with_options(options)
         return dataset.apply(tf.data.experimental.assert_cardinality(size)).prefetch(2)
 
 
