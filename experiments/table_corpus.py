@@ -3,8 +3,6 @@
 python -m experiments.table_corpus --corpus_dir=corpora/zh --output_dir=data/table3
 """
 
-import json
-import tempfile
 from pathlib import Path
 
 from absl import app, flags
@@ -35,18 +33,15 @@ def training_rows(corpus_dir: Path) -> list[dict[str, str]]:
 
 def main(_: list[str]) -> None:
     corpus_dir = Path(_CORPUS_DIR.value)
-    with tempfile.TemporaryDirectory() as scratch:
-        lines = (json.dumps(row) + "\n" for row in training_rows(corpus_dir))
-        (train := Path(scratch, "train.jsonl")).write_text("".join(lines))
-        qhg.prepare(
-            train,
-            output_dir=_OUTPUT_DIR.value,
-            dev=corpus_dir / "dev.jsonl.gz",
-            test=corpus_dir / "test.jsonl.gz",
-            language=_LANGUAGE.value,
-            vocabulary_size=_VOCABULARY_SIZE,
-            max_headline_words=_HEADLINE_WORDS[_LANGUAGE.value],
-        )
+    qhg.prepare(
+        training_rows(corpus_dir),
+        output_dir=_OUTPUT_DIR.value,
+        dev=corpus_dir / "dev.jsonl.gz",
+        test=corpus_dir / "test.jsonl.gz",
+        language=_LANGUAGE.value,
+        vocabulary_size=_VOCABULARY_SIZE,
+        max_headline_words=_HEADLINE_WORDS[_LANGUAGE.value],
+    )
 
 
 if __name__ == "__main__":

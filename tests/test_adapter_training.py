@@ -128,7 +128,7 @@ def test_the_recipes_fit_goes_on_after_a_stop(tmp_path, monkeypatch):
         fitting.fit(line := Line(), steps, [], 1.0, tmp_path / state)
         return float(line.slope)
 
-    def stopping(some, dataset=fitting._dataset):
+    def stopping(some, dataset=fitting.dataset_of):
         if next(calls):
             raise KeyboardInterrupt
         return dataset(some)
@@ -136,7 +136,7 @@ def test_the_recipes_fit_goes_on_after_a_stop(tmp_path, monkeypatch):
     steps, calls = [{"x": np.float32([each])} for each in (1, -2, 3, 4)], itertools.count()
     monkeypatch.setattr(fitting, "_STEPS_BETWEEN_SAVES", 2)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(fitting, "_dataset", stopping)
+        patch.setattr(fitting, "dataset_of", stopping)
         fitted("stopped.npz")
     whole = fitted("whole.npz")
     steps[:2] = [{"x": np.float32([np.nan])}] * 2  # These must not be read again.

@@ -17,6 +17,7 @@ from experiments.bundled import invented, lead_questions
 from experiments.bundled.corpus import QUESTION, Story
 from experiments.bundled.measuring import Judged
 from experiments.bundled.writer import LEAD_WORDS
+from experiments.pretrained.fitting import dataset_of
 from qhg.data.encoding import Example, ExampleEncoder
 from qhg.data.pairs import Pair
 from qhg.ops.common import Tensor
@@ -31,7 +32,7 @@ _HARMS = {"good": 0.0, "false": 2.0}
 _SHARPNESS, _PREFERENCE_WEIGHT = 0.4, 2.0
 _JUDGED_IN_A_BATCH, _TAUGHT_IN_A_BATCH = 8, 16
 _RATE, _WARMUP_STEPS = 0.0008, 20
-# These articles of the usual kinds keep the writer fluent, and its other styles as they were.
+# These articles of the usual kinds keep the writer fluent, and in practice at its other styles.
 _LEAD_ARTICLES, _PUBLISHED_ARTICLES = 4000, 2700
 # More than the words that are read; cleaning the rest would only take time.
 _OPENING = 420
@@ -87,11 +88,7 @@ def train(
         0.0, len(batches) - _WARMUP_STEPS, warmup_target=_RATE, warmup_steps=_WARMUP_STEPS
     )
     learner.compile(FusedAdam(rate, global_clipnorm=5.0))
-    signature = {
-        name: tf.TensorSpec([None] * each.ndim, each.dtype) for name, each in batches[0].items()
-    }
-    dataset = tf.data.Dataset.from_generator(lambda: batches, output_signature=signature)
-    learner.fit(dataset, steps_per_epoch=len(batches), shuffle=False, verbose=2)
+    learner.fit(dataset_of(batches), shuffle=False, verbose=2)
     tuned = writer.with_vocabulary(writer.vocabulary)
     tuned.set_weights(learner.get_weights())
     return tuned

@@ -47,14 +47,14 @@ def fit(
                 variable.assign(values)
     for some in more_itertools.chunked(batches[int(optimizer.iterations) :], _STEPS_BETWEEN_SAVES):
         print(f"Step {int(optimizer.iterations)} of {len(batches)}")
-        model.fit(_dataset(some), shuffle=False, verbose=2)
+        model.fit(dataset_of(some), shuffle=False, verbose=2)
         with atomic_path(state) as scratch:
             np.savez(scratch, *(variable.numpy() for variable in variables))
     if dev:
-        model.evaluate(_dataset(dev), verbose=2)
+        model.evaluate(dataset_of(dev), verbose=2)
 
 
-def _dataset(batches: Sequence[Example]) -> tf.data.Dataset:
+def dataset_of(batches: Sequence[Example]) -> tf.data.Dataset:
     signature = {
         name: tf.TensorSpec([None] * each.ndim, each.dtype) for name, each in batches[0].items()
     }

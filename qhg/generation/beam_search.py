@@ -5,11 +5,9 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from qhg.ops.common import IMPOSSIBLE, Tensor
+from qhg.ops.common import HOST, IMPOSSIBLE, Tensor
 
 NO_TOKEN = -1
-# A GPU keeps int32 tensors on the host. With the scores there too, only a step's shortlist crosses.
-HOST = "CPU:0"
 
 
 class Choices(NamedTuple):
@@ -98,7 +96,7 @@ def beam_search(
         time: Tensor, alive: Hypotheses, ended: Hypotheses, parents: Tensor, state: Any
     ) -> tuple:
         choices, state = step(state, Beams(alive.tokens, parents, is_possible(alive.scores)), time)
-        with tf.device(HOST):
+        with tf.device(HOST):  # So that only a step's shortlist leaves a GPU.
             updated = (time + 1, *advance(time, alive, ended, choices), state)
         return tf.nest.map_structure(tf.ensure_shape, updated, shapes)
 

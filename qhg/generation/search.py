@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 
-from qhg.generation.beam_search import HOST, NO_TOKEN, Beams, Choices, Hypotheses, beam_search
+from qhg.generation.beam_search import NO_TOKEN, Beams, Choices, Hypotheses, beam_search
 from qhg.generation.constraints import Constraints, ConstraintState, look_up
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.generation.sampling import draw
 from qhg.generation.search_inputs import SearchInputs
 from qhg.generation.shortlist import shortlist
-from qhg.ops.common import IMPOSSIBLE, Tensor
+from qhg.ops.common import HOST, IMPOSSIBLE, Tensor
 from qhg.text.tokens import Flag
 
 if TYPE_CHECKING:

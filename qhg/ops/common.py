@@ -10,6 +10,8 @@ Shape = tuple[Any, ...]
 
 # Stands for log(0). A true -inf would turn gradients into NaN.
 IMPOSSIBLE = -1e9
+# A GPU keeps int32 tensors here, and cannot hold a loop's strings (TensorFlow's issue 47325).
+HOST = "CPU:0"
 
 
 def add_matrix(layer: keras.Layer, name: str, *shape: int | None) -> keras.Variable:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from keras import ops
 
-from qhg.ops.common import Tensor
+from qhg.ops.common import HOST, Tensor
 
 # oneDNN makes a kernel for each number of rows that it meets, so steps are filled up to a multiple.
 _ROW_MULTIPLE = 8
@@ -38,7 +38,7 @@ def unpack(lengths: Tensor, time: Tensor) -> Ragged:
     import tensorflow as tf
 
     # A GPU keeps int32 tensors on the host, and would copy them over and back for each of these.
-    with tf.device("CPU:0"):
+    with tf.device(HOST):
         return _unpack(lengths, time)
 
 

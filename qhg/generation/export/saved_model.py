@@ -20,15 +20,13 @@ from qhg.generation.request import Request
 from qhg.generation.rescoring import known_scores
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
-from qhg.ops.common import Tensor
+from qhg.ops.common import HOST, Tensor
 from qhg.ops.padded_gru import without_cudnn
 from qhg.text.article import Article
 
 FORMAT_VERSION = 1
 
 _TEXTS = tf.TensorSpec([None], tf.string)
-# A loop's list of strings cannot be copied to a GPU (TensorFlow's issue 47325).
-_HOST = "CPU:0"
 
 
 def export(model: Any, directory: PathLike, beam_size: int = 4, style: str | None = None) -> None:
@@ -114,7 +112,7 @@ class _GraphGenerator:
 
     def _search(self, articles: Tensor, style_id: Tensor, beams: Tensor) -> tuple[Tensor, Tensor]:
         model, preprocessor = self._model, self._preprocessor
-        with tf.device(_HOST):
+        with tf.device(HOST):
             read, style_ids = self.reader(articles), tf.fill(tf.shape(articles), style_id)
         # With no controls, a search's inputs depend on the style alone.
         requests = [
@@ -142,5 +140,5 @@ class _GraphGenerator:
         found = search(model, batch, vocabulary, inputs)
         known = known_scores(found, inputs)
         ranked = self.ranker(batch, vocabulary, found.tokens, known) if self.ranker else found
-        with tf.device(_HOST):
+        with tf.device(HOST):
             return choose(found, ranked.scores, read, preprocessor.language)
