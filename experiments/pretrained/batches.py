@@ -51,7 +51,7 @@ def batches(
     """Keeps the examples' order roughly, and puts rows of like length together."""
     found, shuffler = [], random.Random(0)
     for pool in more_itertools.chunked(examples, size * _BATCHES_SORTED_TOGETHER):
-        pool.sort(key=lambda example: len(example["headline"]))
+        pool.sort(key=lambda example: len(example.get("distinct_steps", example["headline"])))
         some = list(map(preprocessor.batch, more_itertools.chunked(pool, size)))
         found += shuffler.sample(some, len(some))
     return found

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import qhg
-from experiments.bundled import corpus, lead_questions, measuring, spans
+from experiments.bundled import corpus, invented, lead_questions, measuring, spans
 from qhg.data.encoding import Example
 from qhg.text.languages import CHINESE
 
@@ -23,7 +23,7 @@ _OPENING, _MOST_NEW = 8, 2
 
 
 def training_articles(corpus_dir: Path) -> list[str]:
-    return [story.article for story in corpus.training_stories(corpus_dir)]
+    return [*(story.article for story in corpus.training_stories(corpus_dir)), *invented.read()]
 
 
 def questions(corpus_dir: Path, split: str) -> dict[str, list[str]]:
@@ -33,6 +33,13 @@ def questions(corpus_dir: Path, split: str) -> dict[str, list[str]]:
         corpus.written_stories(corpus_dir, split) if is_dev else corpus.training_stories(corpus_dir)
     )
     found = list(lead_questions.read(story.article for story in stories).items())
+    return dict(random.Random(0).sample(found, len(found)))
+
+
+def later_questions(corpus_dir: Path) -> dict[str, list[str]]:
+    """What keeps the writer fluent while it learns verdicts: new articles, a third invented."""
+    made_up = [row for row in invented.read().items() if row[1]]
+    found = made_up + list(questions(corpus_dir, "train").items())[-2 * len(made_up) :]
     return dict(random.Random(0).sample(found, len(found)))
 
 

@@ -1,7 +1,7 @@
 """Teaches a model's critic the verdicts on candidates. The writer reads each of them only once."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +28,6 @@ _ARTICLES_FOR_MOMENTS = 100
 
 
 class _Judging(keras.Model):
-    """The cross-entropy of each verdict, and of a good headline's lead over a bad one."""
-
     def __init__(self, width: int) -> None:
         super().__init__(name="judging", autocast=False)
         self.head, self.built = VerdictHead(width), True
@@ -38,12 +36,34 @@ class _Judging(keras.Model):
         return self.head(batch, training=training)
 
     def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any) -> Tensor:
-        good = x["verdicts"] == 0
-        log_odds = y_pred[:, 0] - ops.logsumexp(y_pred[:, 1:], axis=-1)
-        pairs = ops.cast((x["article"][:, None] == x["article"]) & good[:, None] & ~good, "float32")
-        leads = ops.sum(pairs * ops.softplus(log_odds - log_odds[:, None]))
-        own = ops.take_along_axis(y_pred, x["verdicts"][:, None], axis=-1)
-        return leads / ops.maximum(ops.sum(pairs), 1.0) - ops.mean(own)
+        return loss(y_pred, x["verdicts"], x["article"])
+
+
+def numbered(verdicts: Iterable[str]) -> np.ndarray:
+    return np.array([VERDICTS.index(each if each in VERDICTS else "off") for each in verdicts], "i")
+
+
+def loss(opinions: Tensor, verdicts: Tensor, articles: Tensor) -> Tensor:
+    """The cross-entropy of each verdict, and of a good headline's lead over a bad one.
+
+    A headline whose verdict is negative has none.
+    """
+    judged = ops.cast(verdicts >= 0, "float32")
+    own = ops.take_along_axis(opinions, ops.maximum(verdicts, 0)[:, None], axis=-1)[:, 0]
+    log_odds = opinions[:, 0] - ops.logsumexp(opinions[:, 1:], axis=-1)
+    entropy = -ops.sum(judged * own) / ops.maximum(ops.sum(judged), 1.0)
+    return entropy + pairwise_loss(log_odds, verdicts, articles)
+
+
+def pairwise_loss(scores: Tensor, verdicts: Tensor, articles: Tensor) -> Tensor:
+    """The mean, over an article's good and bad headlines, of softplus(bad's score − good's).
+
+    A false headline counts twice.
+    """
+    pairs = (articles[:, None] == articles) & (verdicts[:, None] == 0) & (verdicts > 0)
+    harms = ops.where(verdicts == VERDICTS.index("false"), 2.0, 1.0)
+    losses = ops.where(pairs, harms * ops.softplus(scores - scores[:, None]), 0.0)
+    return ops.sum(losses) / ops.maximum(ops.sum(ops.cast(pairs, "float32")), 1.0)
 
 
 def readings(model: AdaptedModel, judged: Judged, cache: Path) -> Iterator[Example]:
@@ -56,9 +76,8 @@ def readings(model: AdaptedModel, judged: Judged, cache: Path) -> Iterator[Examp
             with atomic_path(file) as scratch:
                 states = np.asarray(normalized(read["states"]), np.float16)
                 np.savez(scratch, **read | {"states": states})  # type: ignore[arg-type]
-        numbers = [VERDICTS.index(each if each in VERDICTS else "off") for _, each in rows]
         with np.load(file) as stored:
-            yield dict(stored) | {"verdicts": np.array(numbers, np.int32)}
+            yield dict(stored) | {"verdicts": numbered(verdict for _, verdict in rows)}
 
 
 def train(model: AdaptedModel, articles: Sequence[Example]) -> None:

@@ -18,6 +18,7 @@ from qhg.models.transformer.adapters import PlainLayer
 from qhg.models.transformer.backbone import Backbone
 from qhg.models.transformer.bert_preprocessor import BertPreprocessor
 from qhg.models.transformer.critic import critic_layer
+from qhg.models.transformer.packing import SharedStarts
 from qhg.models.transformer.pointer import Alignment, GatedPointer, SelectiveRead
 from qhg.ops.common import Tensor
 from qhg.text.styles import Style
@@ -127,9 +128,13 @@ class BertHeadlineModel(AdaptedModel):
         memory, headline = self._memory(batch), batch["headline"]
         steps, mask = self.steps_before(headline), _with_start(batch["article"])
         alignment = Alignment.of(batch["article"], steps.ids[:, None], steps.earlier[:, None])
-        vectors = self._embed(memory, steps.ids, steps.positions, alignment)
-        layers, _ = self.bert.follow(vectors, steps.earlier, memory["keys_values"], mask)
-        written, copied = self._predict(memory, layers[-1], alignment)
+        shared = SharedStarts(batch)
+        ids, positions = map(shared.distinct, (steps.ids, steps.positions))
+        alignment = Alignment(*map(shared.distinct, alignment))
+        vectors = self._embed(memory, ids, positions, alignment)
+        visible = shared.visible(steps.earlier)
+        layers, _ = self.bert.follow(vectors, visible, memory["keys_values"], mask)
+        written, copied = map(shared.spread, self._predict(memory, layers[-1], alignment))
 
         copy_ids = batch["headline_copy_ids"][..., None]
         sources = ops.where((copy_ids == batch["article_copy_ids"][:, None]), copied, 0.0)
@@ -142,7 +147,7 @@ class BertHeadlineModel(AdaptedModel):
         shown = self._for_explain(batch, written, copied, own, copy)
         return {
             "log_likelihood": likelihoods,
-            "critic_states": layers[critic_layer(self.depth)],
+            "critic_states": shared.spread(layers[critic_layer(self.depth)]),
             **shown,
         }
 

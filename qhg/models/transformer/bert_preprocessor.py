@@ -8,6 +8,7 @@ import tokenizers
 
 from qhg.data.encoding import Example
 from qhg.data.preprocessors.subwords import SubwordPreprocessor
+from qhg.models.transformer.packing import with_shared_starts
 from qhg.text.article import Article
 from qhg.text.question_words import is_question_word
 from qhg.text.styles import Style
@@ -55,6 +56,9 @@ class BertPreprocessor(SubwordPreprocessor):
     @functools.cached_property
     def tokens(self) -> list[Token]:
         return list(map(self.token, self.output_pieces))
+
+    def encode_headlines(self, article: Article, headlines: Sequence[str]) -> Example:
+        return with_shared_starts(super().encode_headlines(article, headlines), self.end.id)
 
     def _encode(self, article: Article, others: dict[str, list[Token]]) -> Example:
         """`article_respelled` marks the first of each token that is not itself an output piece.
