@@ -13,6 +13,7 @@ from qhg.data.encoding import stack_padded
 from qhg.generation.beam_search import NO_TOKEN
 from qhg.generation.configs import lead_length
 from qhg.generation.features import Measures, measure
+from qhg.generation.rescoring import Known
 from qhg.generation.traced import Traced
 from qhg.text.article import Article
 
@@ -63,4 +64,5 @@ def measured(
             pools.append(stack_padded(rows or [np.zeros(1, int)]))
             verdicts.append(np.array([each.verdict for each in kept] or [""], "U9"))
         headlines = (stack_padded(pools) + NO_TOKEN).astype(np.int32)
-        yield Pools(batch["article"], traced(batch, vocabulary, headlines), stack_padded(verdicts))
+        measures = traced(batch, vocabulary, headlines, Known.nothing())
+        yield Pools(batch["article"], measures, stack_padded(verdicts))

@@ -54,7 +54,8 @@ def cut_to(
     """Keeps the first `length` positions of a batch's articles, as arrays or as tensors."""
     cut = {name: values[:, :length] for name, values in batch.items() if name.startswith("article")}
     # A copy id is 1 + the token's first position.
-    copy_ids = tf.where(vocabulary.copy_ids <= length, vocabulary.copy_ids, 0)
+    where = tf.where if tf.is_tensor(vocabulary.copy_ids) else np.where
+    copy_ids = where(vocabulary.copy_ids <= length, vocabulary.copy_ids, 0)
     return batch | cut, vocabulary._replace(
         article=vocabulary.article[:, :length], copy_ids=copy_ids
     )

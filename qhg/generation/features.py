@@ -11,7 +11,7 @@ import tensorflow as tf
 from qhg.generation.alignment import Alignment, align, has_flag
 from qhg.generation.constraints import look_up
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
-from qhg.generation.rescoring import rescore
+from qhg.generation.rescoring import Known, rescore
 from qhg.ops.common import Tensor, shift_right
 from qhg.text.tokens import Flag
 
@@ -44,12 +44,9 @@ def measure(
     batch: dict[str, Tensor],
     vocabulary: ExtendedVocabulary,
     tokens: Tensor,
-    known: Tensor | None = None,
+    known: Known,
 ) -> Measures:
-    """`tokens` [batch, hypotheses, steps] are places in `vocabulary`; an article's are one pool.
-
-    For `known`, see `rescore`.
-    """
+    """`tokens` [batch, hypotheses, steps] are places in `vocabulary`; an article's are one pool."""
     preprocessor, places = model.preprocessor, tf.maximum(tokens, 0)
     in_article = batch["article"] > 0
     aligned = align(tokens, vocabulary, in_article, preprocessor.tokens.index(preprocessor.end))

@@ -2,11 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Container, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, cast
+import math
+from collections.abc import Callable, Container, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import more_itertools
 import numpy as np
+import tensorflow as tf
 
 from qhg.data.encoding import Example, stack_padded
 from qhg.errors import InputError
@@ -21,7 +24,7 @@ from qhg.generation.own_ranker import OwnRanker
 from qhg.generation.ranker import Ranker
 from qhg.generation.refusals import missing_phrases
 from qhg.generation.request import Request
-from qhg.generation.rescoring import known_scores
+from qhg.generation.rescoring import Known
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs, Stage, starts_with_one_search
 from qhg.generation.traced import Traced
@@ -30,6 +33,11 @@ from qhg.text.tokens import Token
 
 if TYPE_CHECKING:
     from qhg.models.base import HeadlineModel
+
+T = TypeVar("T")
+
+# Fewer articles than this are quicker as one batch than as two side by side.
+_LEAST_TO_HALVE = 16
 
 
 class Generator:
@@ -40,6 +48,8 @@ class Generator:
         self._model = model
         self._preprocessor = model.preprocessor
         self._search = Traced(functools.partial(search, model))
+        # Among several devices, the caller may have chosen one, which holds only on its own thread.
+        self._threads = 2 if len(tf.config.list_logical_devices()) == 1 else 1
 
     @functools.cached_property
     def ranker(self) -> Ranker:
@@ -108,17 +118,36 @@ class Generator:
         groups = more_itertools.map_reduce(
             order, lambda row: Searches.of(self._model, requests[row], count, stage)
         )
-        pools: dict[int, list[Candidate]] = {}
-        for searches, group in groups.items():
-            room = max(self._model.max_hypotheses // (len(searches.configs) * searches.beams), 1)
-            for rows in more_itertools.chunked(group, min(batch_size, room)):
-                found = self._search_batch([requests[row] for row in rows], searches, count, stage)
-                pools.update(zip(rows, found, strict=True))
+        batches = [
+            (rows, searches)
+            for searches, group in groups.items()
+            for rows in self._batched(group, searches, batch_size)
+        ]
+
+        def searched(rows: list[int], searches: Searches) -> Iterator[tuple[int, list[Candidate]]]:
+            found = self._search_batch([requests[row] for row in rows], searches, count, stage)
+            return zip(rows, found, strict=True)
+
+        pools = dict(more_itertools.flatten(self._side_by_side(searched, batches)))
         if not self._model.has_critic:
             return pools
         if stage is Stage.FIRST:
             pools = self.own_ranker.with_partners(requests, pools)
-        return {row: self.own_ranker.ranked(requests[row], pool) for row, pool in pools.items()}
+        jobs = [(requests[row], pool) for row, pool in pools.items()]
+        return dict(zip(pools, self._side_by_side(self.own_ranker.ranked, jobs), strict=True))
+
+    def _batched(self, rows: list[int], searches: Searches, most: int) -> Iterator[list[int]]:
+        room = max(self._model.max_hypotheses // (len(searches.configs) * searches.beams), 1)
+        if self._threads > 1 and len(rows) >= _LEAST_TO_HALVE:
+            most = min(most, math.ceil(len(rows) / self._threads))
+        return more_itertools.chunked(rows, min(most, room))
+
+    def _side_by_side(self, function: Callable[..., T], jobs: Sequence[tuple]) -> list[T]:
+        """While TensorFlow works on one job, Python prepares or checks another."""
+        if min(len(jobs), self._threads) < 2:
+            return list(itertools.starmap(function, jobs))
+        with ThreadPoolExecutor(self._threads) as threads:
+            return list(threads.map(lambda job: function(*job), jobs))
 
     def scores_of(self, request: Request, headlines: Sequence[str]) -> np.ndarray:
         """What the ranker would give `headlines`, had the searches found them."""
@@ -136,8 +165,7 @@ class Generator:
             parts = (part for word in words for part in _known_parts(word, places))
             rows.append(np.array([*(places.get(part, unknown) for part in parts), end]) - NO_TOKEN)
         found = (stack_padded(rows) + NO_TOKEN).astype(np.int32)
-        unknown_scores = np.full((1, *found.shape), np.nan, np.float32)
-        return self._rank(batch, vocabulary, found[None], unknown_scores).scores[0]
+        return self._rank(batch, vocabulary, found[None], Known.nothing()).scores[0]
 
     def inputs(
         self, requests: Sequence[Request], length: int | None = None
@@ -154,9 +182,9 @@ class Generator:
     ) -> list[list[Candidate]]:
         batch, vocabulary, tokens = self.inputs(requests, searches.lead_length)
         inputs = SearchInputs.of(requests, searches)
-        found, ranked = self._search(batch, vocabulary, inputs), None
+        (found, known), ranked = self._search(batch, vocabulary, inputs), None
         if searches.reranks and not self._model.has_critic:
-            ranked = self._rank(batch, vocabulary, found.tokens, known_scores(found, inputs))
+            ranked = self._rank(batch, vocabulary, found.tokens, known)
         pools = []
         for row, request in enumerate(requests):
             own = Hypotheses(*(part[row] for part in found))

@@ -11,6 +11,7 @@ from qhg.generation.candidate import Candidate
 from qhg.generation.critic import VERDICTS, Critic
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
 from qhg.generation.features import measure
+from qhg.generation.rescoring import Known
 from qhg.ops.common import Tensor
 from qhg.text.styles import Style
 
@@ -59,7 +60,7 @@ class Ranker:
         batch: dict[str, Tensor],
         vocabulary: ExtendedVocabulary,
         tokens: Tensor,
-        known: Tensor,
+        known: Known,
     ) -> Ranked:
         measures = measure(self._model, batch, vocabulary, tokens, known)
         ids = {"words": measures.words, "article": batch["article"]}

@@ -7,6 +7,7 @@ import tensorflow as tf
 from qhg.generation.beam_search import NO_TOKEN, Beams, Choices, Hypotheses, beam_search
 from qhg.generation.constraints import Constraints, ConstraintState, look_up
 from qhg.generation.extended_vocabulary import ExtendedVocabulary
+from qhg.generation.rescoring import Known, use_probabilities
 from qhg.generation.sampling import draw
 from qhg.generation.search_inputs import SearchInputs
 from qhg.generation.shortlist import shortlist
@@ -35,8 +36,8 @@ def search(
     batch: dict[str, Tensor],
     vocabulary: ExtendedVocabulary,
     inputs: SearchInputs,
-) -> Hypotheses:
-    """Returns each search's best `keep` hypotheses [batch, searches * keep, ...].
+) -> tuple[Hypotheses, Known]:
+    """Returns each search's best `keep` hypotheses [batch, searches * keep, ...], for `rescore`.
 
     The model and the constraints see a row an article; beam search sees a row a search.
     """
@@ -126,7 +127,9 @@ def search(
     keep = tf.minimum(inputs.keep, beams)
     steps = tf.reduce_max(tf.math.count_nonzero(found.tokens - NO_TOKEN, -1, dtype=tf.int32))
     tokens, scores = (part[:, :keep, : tf.maximum(steps, 1)] for part in found[:2])
-    return _regroup(Hypotheses(tokens, scores, found.scores[:, :keep]), articles, searches * keep)
+    best = _regroup(Hypotheses(tokens, scores, found.scores[:, :keep]), articles, searches * keep)
+    is_open = tf.reduce_all(tf.math.is_nan(inputs.traits))
+    return best, Known(is_open, best.log_probabilities, use_probabilities(batch, memory))
 
 
 def _needs_question_word(model: "HeadlineModel", inputs: SearchInputs) -> Tensor:

@@ -1,5 +1,6 @@
 """Calls a function as a graph."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,14 +13,19 @@ class Traced:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._graph: Any = None
+        self._tracing = threading.Lock()
 
     def __call__(self, *inputs: Any) -> Any:
-        if self._graph is None:
-            signature = tf.nest.map_structure(
-                lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
-            )
-            # TensorFlow counts the traces of all instances as one function's, and would warn.
-            function = tf.function(lambda *given: self._function(*given), autograph=False)
-            self._graph = function.get_concrete_function(*signature)
+        with self._tracing:
+            if self._graph is None:
+                self._graph = self._trace(inputs)
         outputs = self._graph(*tf.nest.map_structure(tf.convert_to_tensor, inputs))
         return tf.nest.map_structure(lambda part: part.numpy(), outputs)
+
+    def _trace(self, inputs: Any) -> Any:
+        signature = tf.nest.map_structure(
+            lambda array: tf.TensorSpec([None] * array.ndim, array.dtype), inputs
+        )
+        # TensorFlow counts the traces of all instances as one function's, and would warn.
+        function = tf.function(lambda *given: self._function(*given), autograph=False)
+        return function.get_concrete_function(*signature)

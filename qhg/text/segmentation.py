@@ -116,7 +116,7 @@ def _continues_name(before: list[str], word: str) -> bool:
 
 def needs_space(left: str, right: str) -> bool:
     """Latin words that touch are one token, so two in a row had a space between them."""
-    return bool(_ENDS_LATIN.search(left) and _STARTS_LATIN.match(right))
+    return bool(_STARTS_LATIN.match(right) and _ENDS_LATIN.search(left))
 
 
 def join_words(words: Sequence[str], spaced: Callable[[str, str], bool] = needs_space) -> str:

@@ -29,7 +29,12 @@ def has_traditional(text: str) -> bool:
 
 def is_traditional(text: str) -> bool:
     """A Simplified article that quotes a few Traditional characters is left as it is."""
-    sample = "".join(_HAN_CHARACTER.findall(text[:_CHARACTERS_TO_JUDGE]))
+    return _is_traditional(text[:_CHARACTERS_TO_JUDGE])
+
+
+@functools.lru_cache(maxsize=512)  # Each step of generation asks again.
+def _is_traditional(opening: str) -> bool:
+    sample = "".join(_HAN_CHARACTER.findall(opening))
 
     def changes(direction: str) -> int:
         return sum(map(operator.ne, sample, _converter(direction).convert(sample)))

@@ -17,7 +17,6 @@ from qhg.generation.export.choosing import choose
 from qhg.generation.export.reading import ArticleReader
 from qhg.generation.extended_vocabulary import cut_to
 from qhg.generation.request import Request
-from qhg.generation.rescoring import known_scores
 from qhg.generation.search import search
 from qhg.generation.search_inputs import Searches, SearchInputs
 from qhg.ops.common import HOST, Tensor
@@ -137,8 +136,7 @@ class _GraphGenerator:
         lengths = [each.lead_length or preprocessor.max_length for each in searches]
         length = tf.gather(lengths, style_id)
         batch, vocabulary = cut_to(length, read.batch | {"style": style_ids}, read.vocabulary)
-        found = search(model, batch, vocabulary, inputs)
-        known = known_scores(found, inputs)
+        found, known = search(model, batch, vocabulary, inputs)
         ranked = self.ranker(batch, vocabulary, found.tokens, known) if self.ranker else found
         with tf.device(HOST):
             return choose(found, ranked.scores, read, preprocessor.language)

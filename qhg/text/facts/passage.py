@@ -42,12 +42,9 @@ class Passage:
         self.keys: list[str] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
-        self.word_at: list[int] = []
-        self.clause_at: list[int] = []
-        self.sentence_at: list[int] = []
         self.words: list[Word] = []
-        self.clauses: list[range] = []
-        self.sentences: list[range] = []
+        keys, starts, ends = self.keys, self.starts, self.ends
+        clause_starts, sentence_starts = [], []
         # A word may span a space ("A · B"), so places are counted in the other characters.
         places = [at for at, character in enumerate(self.text) if not character.isspace()]
         read, before = 0, ""
@@ -55,30 +52,31 @@ class Passage:
             if (word_class := language.word_class(word)) is WordClass.PUNCTUATION:
                 read += len(word)
                 continue
-            first = len(self.keys)
-            gap = self.text[self.ends[-1] : places[read]] if first else ""
-            if not first or gap and _SENTENCE_END.search(gap):
-                self.sentences.append(range(first, first))
-            if self.sentences[-1].start == first or gap and _CLAUSE_END.search(gap):
-                self.clauses.append(range(first, first))
+            first = len(keys)
+            gap = self.text[ends[-1] : places[read]] if first else ""
+            if opens := not first or gap and _SENTENCE_END.search(gap):
+                sentence_starts.append(first)
+            if opens or gap and _CLAUSE_END.search(gap):
+                clause_starts.append(first)
                 before = ""
             elif word in grammar.joints and before not in grammar.prepositions:
-                self.clauses.append(range(first, first))
+                clause_starts.append(first)
             for key, length in grammar.split(word):
-                self.keys.append(key)
-                self.starts.append(places[read])
+                keys.append(key)
+                starts.append(places[read])
                 read += length
-                self.ends.append(places[read - 1] + 1)
-                self.word_at.append(len(self.words))
-                self.clause_at.append(len(self.clauses) - 1)
-                self.sentence_at.append(len(self.sentences) - 1)
-            last = len(self.keys)
-            self.words.append(
-                Word(word, range(first, last), word_class, grammar.is_verb(before, word, after))
-            )
-            self.clauses[-1] = range(self.clauses[-1].start, last)
-            self.sentences[-1] = range(self.sentences[-1].start, last)
+                ends.append(places[read - 1] + 1)
+            is_verb = grammar.is_verb(before, word, after)
+            self.words.append(Word(word, range(first, len(keys)), word_class, is_verb))
             before = word
+        self.clauses, self.sentences = (
+            list(itertools.starmap(range, itertools.pairwise([*each, len(keys)])))
+            for each in (clause_starts, sentence_starts)
+        )
+        self.word_at, self.clause_at, self.sentence_at = (
+            [number for number, units in enumerate(parts) for _ in units]
+            for parts in ([word.units for word in self.words], self.clauses, self.sentences)
+        )
 
     def word(self, unit: int) -> Word:
         return self.words[self.word_at[unit]]

@@ -1,5 +1,6 @@
 """Holds a headline's quantities to the article's, each with its sign, range, unit and change."""
 
+import functools
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
@@ -64,10 +65,19 @@ def find_quantities(text: str, numerals: Numerals) -> Iterator[Quantity]:
 class QuantityCheck:
     def __init__(self, article: Passage, given: str, numerals: Numerals) -> None:
         self._article, self._numerals = article, numerals
-        self._stated = list(find_quantities(article.text, numerals))
-        self._at = {article.units(*each.span).start: each for each in self._stated}
-        self._values = {value for each in self._stated for value in each.values}
         self._given = {each.values for each in find_quantities(given, numerals)}
+
+    @functools.cached_property
+    def _stated(self) -> list[Quantity]:
+        return list(find_quantities(self._article.text, self._numerals))
+
+    @functools.cached_property
+    def _at(self) -> dict[int, Quantity]:
+        return {self._article.units(*each.span).start: each for each in self._stated}
+
+    @functools.cached_property
+    def _values(self) -> set[Decimal]:
+        return {value for each in self._stated for value in each.values}
 
     def faults(self, headline: Passage, sources: Mapping[int, int]) -> Iterator[Fault]:
         yield from self._reversed(headline.text)

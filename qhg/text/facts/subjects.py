@@ -1,6 +1,7 @@
 """Finds who does each deed in a text, with no parser."""
 
 import collections
+import functools
 import itertools
 from collections.abc import Sequence
 
@@ -16,19 +17,28 @@ class Subjects:
 
     def __init__(self, article: Passage, grammar: Grammar) -> None:
         self._article, self._grammar, self._parties = article, grammar, grammar.parties
-        self._subjects: list[list[Word]] = []
-        # For each word of a subject, the words that share one with it: a chief and her company.
-        self.allies: dict[str, set[str]] = collections.defaultdict(set)
-        for clause in article.clauses:
-            subject = self.find(article.words_in(clause[:FARTHEST]))
+        self._own: dict[int, list[Word]] = {}
+
+    def _of_clause(self, number: int) -> list[Word]:
+        if number not in self._own:
+            clause = self._article.clauses[number]
+            self._own[number] = self.find(self._article.words_in(clause[:FARTHEST]))
+        return self._own[number]
+
+    @functools.cached_property
+    def allies(self) -> dict[str, set[str]]:
+        """For each word of a subject, the words that share one with it: a chief and her company."""
+        allies = collections.defaultdict(set)
+        for subject in map(self._of_clause, range(len(self._article.clauses))):
             for word in subject:
-                self.allies[word.text].update(self.telling(subject))
-            inherits = not subject and article.sentence(clause.start).start < clause.start
-            self._subjects.append(self._subjects[-1] if inherits else subject)
+                allies[word.text].update(self.telling(subject))
+        return allies
 
     def owner(self, place: int) -> list[Word]:
         """The subject of the article's verb at `place`, from its own clause or one before."""
-        subject = self._subjects[self._article.clause_at[place]]
+        clause_at, start = self._article.clause_at, self._article.sentence(place).start
+        earlier = range(clause_at[place], clause_at[max(start, place - FARTHEST)] - 1, -1)
+        subject = next(filter(None, map(self._of_clause, earlier)), [])
         return [word for word in subject if place - FARTHEST < word.units.stop <= place]
 
     def is_certain(self, place: int) -> bool:
