@@ -30,12 +30,12 @@ _GOOD_SHARE = 0.25
 
 
 def pools_of(
-    model: qhg.HeadlineModel, texts: Sequence[str], style: str
+    model: qhg.HeadlineModel, texts: Sequence[str], style: str, **controls: Any
 ) -> list[list[qhg.Candidate]]:
     """All that the ranker chooses each article's best headline from."""
     generator, language = model.generator, model.preprocessor.language.code
     articles = (Article.from_text(text, style, language) for text in texts)
-    requests = (generator.request(article, qhg.Controls()) for article in articles)
+    requests = (generator.request(article, qhg.Controls(**controls)) for article in articles)
     pools = generator.pools(dict(enumerate(requests)), MAX_CANDIDATES, DEFAULT_BATCH_SIZE)
     return [pools[row] for row in range(len(texts))]
 
