@@ -11,7 +11,7 @@ from absl import app, flags
 import qhg
 from experiments.bundled import spans
 from experiments.bundled.ranker import FIGURES_FILE, fit_to_verdicts
-from experiments.pretrained import critic, ranker, writer
+from experiments.pretrained import critic, ranker, tuning, writer
 from experiments.pretrained.recipes import RECIPES
 from qhg.files import write_json
 from qhg.models import storage
@@ -33,14 +33,19 @@ def main(_: list[str]) -> None:
     dtype = "mixed_bfloat16" if _BFLOAT16.value else "float32"
     work.mkdir(parents=True, exist_ok=True)
     if not (written := work / "writer.keras").exists():
-        shutil.rmtree(work / "readings", ignore_errors=True)  # They are an earlier writer's.
+        # These are an earlier writer's.
+        shutil.rmtree(work / "readings", ignore_errors=True)
+        (work / "tuned.npz").unlink(missing_ok=True)
         writer.train(recipe, corpus_dir, _BACKBONE.value or recipe.BACKBONE, dtype, written)
 
     model = qhg.load(written).copy(dtype=dtype, ranker=recipe.PARTNER)
     articles = recipe.training_articles(corpus_dir)
     own = list(spans.read(recipe.VERDICTS_FILE, articles).items())
     judged = recipe.earlier_verdicts(articles) | dict(own[:-_RANKER_ARTICLES])
-    critic.train(model, list(critic.readings(model, judged, work / "readings")))
+    if isinstance(model, qhg.BertHeadlineModel):
+        model = tuning.train(model, judged, recipe.later_questions(corpus_dir), work / "tuned.npz")
+    else:  # English has too few verdicts to move the adapters by.
+        critic.train(model, list(critic.readings(model, judged, work / "readings")))
 
     table = ranker.table_of(model, dict(own[-_RANKER_ARTICLES:]))
     table.to_csv(work / "ranker.csv", index=False)

@@ -5,11 +5,12 @@ import itertools
 import keras
 import numpy as np
 import pytest
+import scipy.special
 import tiny_bert
 import tiny_t5
 
 import qhg
-from experiments.pretrained import batches, critic, fitting
+from experiments.pretrained import batches, critic, fitting, tuning
 from qhg.generation.candidate import Candidate
 from qhg.generation.request import Request
 from qhg.models.choice import ADAPTER_FILES
@@ -162,3 +163,31 @@ def test_the_recipes_critic_reads_once_learns_its_verdicts_and_leaves_the_writer
     chances = np.exp([features[f"critic_{verdict}"] for _, verdict in rows])
     assert all(chances.diagonal() > 0.8)
     np.testing.assert_array_equal(values_of(model.trainable_weights), writer)
+
+
+def test_the_verdicts_loss_equals_its_equations():
+    opinions = scipy.special.log_softmax(np.random.default_rng(0).normal(size=(6, 4)), axis=1)
+    verdicts, articles = np.array([0, 1, 2, -1, 0, 3]), np.array([0, 0, 0, 0, 1, 1])
+    odds = scipy.special.logit(np.exp(opinions[:, 0]))
+    pairs = np.logaddexp(0, odds[[1, 2, 5]] - odds[[0, 0, 4]]) * [2, 1, 1]
+    wanted = pairs.mean() - opinions[[0, 1, 2, 4, 5], [0, 1, 2, 0, 3]].mean()
+    found = critic.loss(opinions.astype(np.float32), verdicts, articles)
+    assert float(found) == pytest.approx(wanted, rel=1e-5)
+
+
+def test_tuning_teaches_the_writer_and_the_critic_which_headline_is_good(
+    backbones, tmp_path, monkeypatch
+):
+    writer = qhg.BertHeadlineModel(backbones["zh"], rank=2, depth=1)
+    before, ((article, good), (other, taught)) = values_of(writer.weights), tiny_bert.PAIRS.items()
+    rows = [[good, "good"], ["地铁3号线为何取消？", "false"], ["地铁吗？", "broken"]]
+    judged = {article + "。" * more: rows[: 2 + more % 2] for more in range(40)}
+    monkeypatch.setattr(tuning, "_ARTICLES_IN_A_BATCH", 1)
+    monkeypatch.setattr(tuning, "_RATE", 0.03)
+    tuned = tuning.train(writer, judged, {other: [taught]}, tmp_path / "state.npz")
+
+    read = batches.article_of(tuned, article), [text for text, _ in rows]
+    features = tuned.generator.own_ranker.features(*read)
+    assert features["log_probability"].argmax() == features["critic_good"].argmax() == 0
+    assert type(tuned) is qhg.BertHeadlineModel
+    np.testing.assert_array_equal(values_of(writer.weights), before)

@@ -136,9 +136,10 @@ def test_scores_of_gives_found_headlines_the_rankers_own_scores(bundled):
     with pytest.MonkeyPatch.context() as patch:
         # Agreement is measured among all hypotheses, so each search must have found another.
         def distinct(*inputs, search=generator._search):
-            found = search(*inputs)
+            found, known = search(*inputs)
             _, first = np.unique(found.tokens[0], axis=0, return_index=True)
-            return type(found)(*(part[:, np.sort(first)] for part in found))
+            found = type(found)(*(part[:, np.sort(first)] for part in found))
+            return found, known._replace(log_probabilities=found.log_probabilities)
 
         patch.setattr(generator, "_search", distinct)
         patch.setattr(checking.FactChecker, "faults", lambda *_: [])

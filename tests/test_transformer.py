@@ -158,6 +158,21 @@ def test_packed_and_padded_rows_give_what_each_pair_does_alone(untaught, tiny):
     np.testing.assert_allclose(together, alone, atol=1e-4)
 
 
+def test_headlines_that_start_alike_share_steps_and_score_as_they_do_alone(tmp_path):
+    model = randomized(qhg.BertHeadlineModel(tiny_bert.write_backbone(tmp_path), rank=2), 0.2)
+    reader, (article, other) = model.preprocessor, map(Article.from_text, tiny_bert.PAIRS)
+    headlines = ["地铁为何延长？", "图书馆为何延长？", "地铁为何", "地铁为何延长？", "地铁延长吗？"]
+    alone = [reader.batch([reader.encode_headlines(article, [each])]) for each in headlines]
+    shared, mate = reader.encode_headlines(article, headlines), reader.encode_headlines(other, "吗")
+    starts = {each[:size] for each in headlines for size in range(len(each) + 1)}
+    assert len(shared["distinct_steps"]) == len(starts) < len(shared["headline"])
+    np.testing.assert_allclose(
+        step_outputs(model, reader.batch([mate, shared]))[1],
+        np.concatenate([step_outputs(model, each)[0] for each in alone]),
+        atol=1e-4,
+    )
+
+
 def test_cached_decoding_gives_each_token_the_probability_of_teacher_forcing(untaught, tiny):
     reader, (_, article) = untaught.preprocessor, tiny.PAIRS
     headlines = ["为何图书馆“滞纳金”用App？", "App图书馆为何“滞纳金”？用"]

@@ -31,7 +31,9 @@ _DIRECTORY = flags.DEFINE_string("directory", "runs/reading", "Holds the sheet."
 _ARTICLES = flags.DEFINE_integer("articles", 500, "sheet: how many.")
 _PARTS = flags.DEFINE_integer("parts", 4, "sheet: divides it among this many readers.")
 _SEED = flags.DEFINE_integer("seed", 0, "sheet: chooses the articles.")
-_BEAM_SIZE = flags.DEFINE_integer("beam_size", 4, "sheet: a wider one has more of the writer's own.")
+_BEAM_SIZE = flags.DEFINE_integer(
+    "beam_size", 4, "sheet: a wider one has more of the writer's own."
+)
 _PARTNERS = flags.DEFINE_integer("partner_candidates", None, "sheet: how many of the partner's.")
 _BFLOAT16 = flags.DEFINE_bool("bfloat16", False, "sheet: quicker on a processor that has it.")
 
