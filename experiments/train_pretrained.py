@@ -23,9 +23,6 @@ _WORK_DIR = flags.DEFINE_string("work_dir", None, "Keeps the progress; by defaul
 _OUTPUT_DIR = flags.DEFINE_string("output_dir", None, "For MODEL.keras; by default, work_dir.")
 _BFLOAT16 = flags.DEFINE_bool("bfloat16", False, "Twice as fast on a processor that has it.")
 
-# The latest verdicts are kept from the critic, so that the ranker learns how far to trust it.
-_RANKER_ARTICLES = 250
-
 
 def main(_: list[str]) -> None:
     name, corpus_dir = _MODEL.value, Path(_CORPUS_DIR.value)
@@ -41,13 +38,14 @@ def main(_: list[str]) -> None:
     model = qhg.load(written).copy(dtype=dtype, ranker=recipe.PARTNER)
     articles = recipe.training_articles(corpus_dir)
     own = list(spans.read(recipe.VERDICTS_FILE, articles).items())
-    judged = recipe.earlier_verdicts(articles) | dict(own[:-_RANKER_ARTICLES])
+    # The latest verdicts are kept from the critic, so that the ranker learns how far to trust it.
+    judged = recipe.earlier_verdicts(articles) | dict(own[: -recipe.RANKER_ARTICLES])
     if isinstance(model, qhg.BertHeadlineModel):
         model = tuning.train(model, judged, recipe.later_questions(corpus_dir), work / "tuned.npz")
     else:  # English has too few verdicts to move the adapters by.
         critic.train(model, list(critic.readings(model, judged, work / "readings")))
 
-    table = ranker.table_of(model, dict(own[-_RANKER_ARTICLES:]))
+    table = ranker.table_of(model, dict(own[-recipe.RANKER_ARTICLES :]))
     table.to_csv(work / "ranker.csv", index=False)
     weights, figures = fit_to_verdicts(table)
     model.ranker = weights | recipe.PARTNER

@@ -12,8 +12,9 @@ from qhg.text.languages import CHINESE
 
 BACKBONE = "google-bert/bert-base-chinese"
 VERDICTS_FILE = Path(__file__).parent / "labels" / "zh_verdicts.tsv.gz"
-# The writer learns from this many. More would take longer, and probably help.
+# The writer learns from this many before it meets a verdict.
 ARTICLES = 19_000
+RANKER_ARTICLES = 500
 PARTNER = {"partner": "bundled", "partner_candidates": 8}
 
 # A piece that headlines wrote less often than this can only be copied.
@@ -37,10 +38,12 @@ def questions(corpus_dir: Path, split: str) -> dict[str, list[str]]:
 
 
 def later_questions(corpus_dir: Path) -> dict[str, list[str]]:
-    """What keeps the writer fluent while it learns verdicts: new articles, a third invented."""
+    """What keeps the writer fluent while it learns verdicts: new articles, some invented."""
     made_up = [row for row in invented.read().items() if row[1]]
-    found = made_up + list(questions(corpus_dir, "train").items())[-2 * len(made_up) :]
-    return dict(random.Random(0).sample(found, len(found)))
+    real = list(questions(corpus_dir, "train").items())[ARTICLES:]
+    found = made_up + real[-2 * len(made_up) :]
+    # The pass may end before the rest of the real ones, but not before the invented ones.
+    return dict(random.Random(0).sample(found, len(found))) | dict(reversed(real))
 
 
 def earlier_verdicts(articles: Sequence[str]) -> dict[str, spans.Rows]:

@@ -14,6 +14,7 @@ QUESTIONS_FILE = Path(__file__).parent / "labels" / "en_questions.tsv.gz"
 VERDICTS_FILE = QUESTIONS_FILE.with_name("en_verdicts.tsv.gz")
 # The writer learns from all of them.
 ARTICLES = None
+RANKER_ARTICLES = 250
 PARTNER: dict[str, object] = {}
 
 _UNKNOWN_ID = 2

@@ -59,4 +59,8 @@ def dataset_of(batches: Sequence[Example]) -> tf.data.Dataset:
         name: tf.TensorSpec([None] * each.ndim, each.dtype) for name, each in batches[0].items()
     }
     dataset = tf.data.Dataset.from_generator(batches.__iter__, output_signature=signature)
-    return dataset.apply(tf.data.experimental.assert_cardinality(len(batches)))
+    options = tf.data.Options()
+    options.autotune.enabled = False  # Its pauses hold up the end of each `fit`.
+    return dataset.with_options(options).apply(
+        tf.data.experimental.assert_cardinality(len(batches))
+    )
