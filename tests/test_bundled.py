@@ -90,3 +90,9 @@ def test_candidates_are_plain_data(bundled, articles, rerank):
     found = bundled.candidates(articles[0], 2, rerank=rerank)
     assert pd.DataFrame(found).text.tolist() == [each.text for each in found]
     assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_batches_side_by_side_give_what_each_article_does_alone(bundled, articles):
+    many = [article[:size] for article in articles[:4] for size in (60, 90, 130, 180, 400)]
+    alone = list(map(bundled.generate, many))
+    assert bundled.generate(many) == bundled.generate(many, batch_size=3) == alone
