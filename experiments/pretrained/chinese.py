@@ -14,7 +14,7 @@ BACKBONE = "google-bert/bert-base-chinese"
 VERDICTS_FILE = Path(__file__).parent / "labels" / "zh_verdicts.tsv.gz"
 # The writer learns from this many before it meets a verdict.
 ARTICLES = 19_000
-RANKER_ARTICLES = 500
+RANKER_ARTICLES = 599
 PARTNER = {"partner": "bundled", "partner_candidates": 8}
 
 # A piece that headlines wrote less often than this can only be copied.

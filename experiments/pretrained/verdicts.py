@@ -34,7 +34,6 @@ _SEED = flags.DEFINE_integer("seed", 0, "sheet: chooses the articles.")
 _BEAM_SIZE = flags.DEFINE_integer(
     "beam_size", 4, "sheet: a wider one has more of the writer's own."
 )
-_PARTNERS = flags.DEFINE_integer("partner_candidates", None, "sheet: how many of the partner's.")
 _BFLOAT16 = flags.DEFINE_bool("bfloat16", False, "sheet: quicker on a processor that has it.")
 
 _ARTICLES_FILE = "articles.json"
@@ -51,8 +50,6 @@ def sheet(recipe: ModuleType, corpus_dir: Path, directory: Path) -> None:
     chosen = random.Random(_SEED.value).sample(fresh, _ARTICLES.value)
     dtype = "mixed_bfloat16" if _BFLOAT16.value else "float32"
     ranker = _BY_LIKELIHOOD | recipe.PARTNER
-    if _PARTNERS.value is not None:
-        ranker["partner_candidates"] = _PARTNERS.value
     model = qhg.load(_WRITER.value or _MODEL.value).copy(ranker=ranker, dtype=dtype)
     pools = pools_of(model, chosen, STYLE, beam_size=_BEAM_SIZE.value)
     written = [Written([each.text for each in pool]) for pool in pools]

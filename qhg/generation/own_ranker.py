@@ -3,7 +3,7 @@
 The model's `ranker` holds:
     bias, weights: give the log odds that a reader calls a headline good, from its features.
     partner: another model's name, if that one's score is among the features.
-    partner_candidates: how many of the partner's best headlines compete with the model's own.
+    partner_candidates: how many of the partner's headlines, at most, compete with the model's own.
 """
 
 import dataclasses
@@ -22,6 +22,7 @@ from qhg.generation.controls import DEFAULT_BATCH_SIZE, Controls
 from qhg.generation.critic import VERDICTS
 from qhg.generation.ranker import Ranked
 from qhg.generation.request import Request
+from qhg.generation.search_inputs import Stage
 from qhg.generation.traced import Traced
 from qhg.text.article import Article
 
@@ -69,11 +70,12 @@ class OwnRanker:
         if not (count and helped and self._partner):
             return pools
         asked = {row: self._for_partner(each.article, each.asked) for row, each in helped.items()}
-        joined = dict(pools)
-        for row, found in self._partner.generator.pools(asked, count, DEFAULT_BATCH_SIZE).items():
-            best = sorted(found, key=lambda each: -each.score)[:count]
-            both = more_itertools.unique_everseen([*pools[row], *best], lambda each: each.text)
-            joined[row] = list(both)
+        joined, generator = dict(pools), self._partner.generator
+        # One beam mostly rewords one question, so half come from searches for other kinds.
+        for stage, share in (Stage.FIRST, count - count // 2), (Stage.VARIED, count // 2):
+            for row, found in generator.pools(asked, count, DEFAULT_BATCH_SIZE, stage).items():
+                both = [*joined[row], *sorted(found, key=lambda each: -each.score)[:share]]
+                joined[row] = list(more_itertools.unique_everseen(both, lambda each: each.text))
         return joined
 
     def _for_partner(self, article: Article, controls: Controls) -> Request:
