@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -118,23 +119,26 @@ class Generator:
         groups = more_itertools.map_reduce(
             order, lambda row: Searches.of(self._model, requests[row], count, stage)
         )
-        batches = [
-            (rows, searches)
+
+        def searched(rows: list[int], searches: Searches) -> list[tuple[int, list[Candidate]]]:
+            found = self._search_batch([requests[row] for row in rows], searches, count, stage)
+            return list(zip(rows, found, strict=True))
+
+        jobs = [
+            functools.partial(searched, rows, searches)
             for searches, group in groups.items()
             for rows in self._batched(group, searches, batch_size)
         ]
-
-        def searched(rows: list[int], searches: Searches) -> Iterator[tuple[int, list[Candidate]]]:
-            found = self._search_batch([requests[row] for row in rows], searches, count, stage)
-            return zip(rows, found, strict=True)
-
-        pools = dict(more_itertools.flatten(self._side_by_side(searched, batches)))
+        if self._model.has_critic and stage is Stage.FIRST:
+            jobs.append(functools.partial(self.own_ranker.from_partner, requests))
+        pools: dict[int, list[Candidate]] = {}
+        for row, found in more_itertools.flatten(self._side_by_side(jobs)):
+            pools.setdefault(row, []).extend(found)
         if not self._model.has_critic:
             return pools
-        if stage is Stage.FIRST:
-            pools = self.own_ranker.with_partners(requests, pools)
-        jobs = [(requests[row], pool) for row, pool in pools.items()]
-        return dict(zip(pools, self._side_by_side(self.own_ranker.ranked, jobs), strict=True))
+        rank = self.own_ranker.ranked
+        ranking = [functools.partial(rank, requests[row], pool) for row, pool in pools.items()]
+        return dict(zip(pools, self._side_by_side(ranking), strict=True))
 
     def _batched(self, rows: list[int], searches: Searches, most: int) -> Iterator[list[int]]:
         room = max(self._model.max_hypotheses // (len(searches.configs) * searches.beams), 1)
@@ -142,12 +146,12 @@ class Generator:
             most = min(most, math.ceil(len(rows) / self._threads))
         return more_itertools.chunked(rows, min(most, room))
 
-    def _side_by_side(self, function: Callable[..., T], jobs: Sequence[tuple]) -> list[T]:
+    def _side_by_side(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """While TensorFlow works on one job, Python prepares or checks another."""
         if min(len(jobs), self._threads) < 2:
-            return list(itertools.starmap(function, jobs))
+            return [job() for job in jobs]
         with ThreadPoolExecutor(self._threads) as threads:
-            return list(threads.map(lambda job: function(*job), jobs))
+            return list(threads.map(operator.call, jobs))
 
     def scores_of(self, request: Request, headlines: Sequence[str]) -> np.ndarray:
         """What the ranker would give `headlines`, had the searches found them."""

@@ -54,10 +54,8 @@ class OwnRanker:
         outputs = self._model(batch)
         return outputs["critic_states"][0], outputs["log_likelihood"][0]
 
-    def with_partners(
-        self, requests: dict[int, Request], pools: dict[int, list[Candidate]]
-    ) -> dict[int, list[Candidate]]:
-        """Adds the partner's best. Two writers seldom make the same mistake."""
+    def from_partner(self, requests: dict[int, Request]) -> list[tuple[int, list[Candidate]]]:
+        """Rows with some of the partner's best. Two writers seldom make the same mistake."""
         count = self._settings.get("partner_candidates")
         # The partner writes in its default style, which asks a question.
         helped = {
@@ -68,15 +66,15 @@ class OwnRanker:
             and not request.controls.sampling_temperature
         }
         if not (count and helped and self._partner):
-            return pools
+            return []
         asked = {row: self._for_partner(each.article, each.asked) for row, each in helped.items()}
-        joined, generator = dict(pools), self._partner.generator
+        generator = self._partner.generator
         # One beam mostly rewords one question, so half come from searches for other kinds.
-        for stage, share in (Stage.FIRST, count - count // 2), (Stage.VARIED, count // 2):
-            for row, found in generator.pools(asked, count, DEFAULT_BATCH_SIZE, stage).items():
-                both = [*joined[row], *sorted(found, key=lambda each: -each.score)[:share]]
-                joined[row] = list(more_itertools.unique_everseen(both, lambda each: each.text))
-        return joined
+        return [
+            (row, sorted(found, key=lambda each: -each.score)[:share])
+            for stage, share in ((Stage.FIRST, count - count // 2), (Stage.VARIED, count // 2))
+            for row, found in generator.pools(asked, count, DEFAULT_BATCH_SIZE, stage).items()
+        ]
 
     def _for_partner(self, article: Article, controls: Controls) -> Request:
         assert self._partner
@@ -85,6 +83,7 @@ class OwnRanker:
     def ranked(self, request: Request, pool: Sequence[Candidate]) -> list[Candidate]:
         if not (pool and request.controls.rerank):
             return list(pool)
+        pool = list(more_itertools.unique_everseen(pool, lambda each: each.text))
         texts = [candidate.text for candidate in pool]
         features, weights = self.features(request.article, texts), self._settings.get("weights")
         if not weights or not features.keys() >= weights.keys():

@@ -6,6 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
+# Graphs may run side by side, but Keras layers are not made to be traced so.
+_TRACING = threading.RLock()
+
 
 class Traced:
     """Traces a function once for arrays of any size, and returns arrays."""
@@ -13,12 +16,11 @@ class Traced:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._graph: Any = None
-        self._tracing = threading.Lock()
 
     def __call__(self, *inputs: Any) -> Any:
-        with self._tracing:
-            if self._graph is None:
-                self._graph = self._trace(inputs)
+        if self._graph is None:
+            with _TRACING:
+                self._graph = self._graph or self._trace(inputs)
         outputs = self._graph(*tf.nest.map_structure(tf.convert_to_tensor, inputs))
         return tf.nest.map_structure(lambda part: part.numpy(), outputs)
 
