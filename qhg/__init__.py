@@ -110,15 +110,15 @@ def _stand_in(name: str, home: str) -> type:
     return type(name, (), {"from_config": staticmethod(from_config)})
 
 
-def _tune_tensorflow() -> None:
-    """It reads these when it runs its first operation, so it may be imported already."""
-    # Otherwise oneDNN's caller sleeps through each small operation, and waking takes longer.
-    os.environ.setdefault("TF_ONEDNN_THREADPOOL_USE_CALLER_THREAD", "true")
-    # Without oneDNN, each large tensor would be mapped afresh, which takes a third of a step.
+def _reuse_memory() -> None:
+    """Without oneDNN, TensorFlow maps each large tensor afresh, which takes a third of a step.
+
+    It reads these when it runs its first operation, so it may be imported already.
+    """
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     # That allocator would stop at 64 GiB.
     os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(2**24))
 
 
-_tune_tensorflow()
+_reuse_memory()
 wrapt.register_post_import_hook(_register_with_keras, "keras")
