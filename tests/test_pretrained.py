@@ -11,6 +11,7 @@ import tiny_t5
 import qhg
 from qhg.explain.attribution import Place
 from qhg.generation import checking, own_ranker
+from qhg.generation.search_inputs import Stage
 from qhg.text.article import Article
 
 PAIRS = {"zh": tiny_bert.PAIRS, "en": tiny_t5.PAIRS}
@@ -83,7 +84,12 @@ def partnered(large, bundled, monkeypatch):
 
 def test_a_partner_adds_its_best_headlines_and_its_score(partnered, bundled):
     request, theirs = pool_of(bundled, METRO)
-    best = [each.text for each in sorted(theirs, key=lambda each: -each.score)[:3]]
+    varied = bundled.generator.pools({0: request}, 1, 1, Stage.VARIED)[0]
+    best = [
+        each.text
+        for found, share in ((theirs, 2), (varied, 1))
+        for each in sorted(found, key=lambda each: -each.score)[:share]
+    ]
     _, pool = pool_of(partnered, METRO)
     texts = list(map(str, pool))
     assert {*best, tiny_bert.PAIRS[METRO]} <= set(texts) and len(set(texts)) == len(texts) <= 4 + 3
