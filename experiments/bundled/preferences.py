@@ -17,6 +17,7 @@ from experiments.bundled import invented, lead_questions
 from experiments.bundled.corpus import QUESTION, Story
 from experiments.bundled.measuring import Judged
 from experiments.bundled.writer import LEAD_WORDS
+from experiments.pretrained.critic import NO_VERDICT, numbered, pairwise_loss
 from experiments.pretrained.fitting import dataset_of
 from qhg.data.encoding import Example, ExampleEncoder
 from qhg.data.pairs import Pair
@@ -25,10 +26,9 @@ from qhg.ops.keras_internals import FusedAdam
 from qhg.text.article import Article
 from qhg.text.languages import CHINESE
 
-# One article's headlines. Each has a `harm`: 0 if it is good, and NaN if it has no verdict.
+# One article's headlines. Each has a `verdict`, which is `numbered`, or `NO_VERDICT`.
 Group = list[Example]
 
-_HARMS = {"good": 0.0, "false": 2.0}
 _SHARPNESS, _PREFERENCE_WEIGHT = 0.4, 2.0
 _JUDGED_IN_A_BATCH, _TAUGHT_IN_A_BATCH = 8, 16
 _RATE, _WARMUP_STEPS = 0.0008, 20
@@ -39,10 +39,7 @@ _OPENING = 420
 
 
 class Learner(qhg.DASeq2Seq):
-    """Adds to the loss, for each good headline g and bad one b of an article:
-
-    harm(b) · softplus(sharpness · (log P(b) − log P(g)))
-    """
+    """Imitates all but the bad headlines, and adds a `pairwise_loss` of sharpness · log P."""
 
     def _encode(self, batch: dict[str, Tensor], vectors: Tensor, training: bool = False) -> Any:
         """Reads each article once, for all its rows."""
@@ -54,15 +51,9 @@ class Learner(qhg.DASeq2Seq):
     def compute_loss(  # type: ignore[override]
         self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True
     ) -> Tensor:
-        harm, owners = x["harm"], _owners(x)
-        imitation = super().compute_loss(x, y, y_pred, ~(harm > 0), training)
+        imitation = super().compute_loss(x, y, y_pred, x["verdict"] <= 0, training)
         scores = _SHARPNESS * ops.sum(y_pred["log_likelihood"], axis=-1)
-        pairs = (owners[:, None] == owners) & (harm[:, None] == 0) & (harm > 0)
-        losses = ops.where(pairs, ops.nan_to_num(harm), 0.0) * ops.softplus(
-            scores - scores[:, None]
-        )
-        count = ops.maximum(ops.sum(ops.cast(pairs, "float32")), 1.0)
-        return imitation + _PREFERENCE_WEIGHT * ops.sum(losses) / count
+        return imitation + _PREFERENCE_WEIGHT * pairwise_loss(scores, x["verdict"], _owners(x))
 
 
 def _owners(batch: dict[str, Tensor]) -> Tensor:
@@ -109,7 +100,7 @@ def _taught(stories: Sequence[Story]) -> list[tuple[str, str, list[str]]]:
 def taught_group(encoder: ExampleEncoder, text: str, style: str, headlines: Sequence[str]) -> Group:
     sentences = Article.from_text(text[:_OPENING]).sentences
     pairs = (Pair(text, each, style, sentences, CHINESE.segment(each)) for each in headlines)
-    return [encoder.pair(pair) | {"harm": np.array(math.nan, np.float32)} for pair in pairs]
+    return [encoder.pair(pair) | {"verdict": np.array(NO_VERDICT, np.int32)} for pair in pairs]
 
 
 def judged_group(encoder: ExampleEncoder, text: str, candidates: Sequence[Judged]) -> Group:
@@ -118,7 +109,7 @@ def judged_group(encoder: ExampleEncoder, text: str, candidates: Sequence[Judged
     for words, verdict in candidates:
         example = encoder.pair(Pair(text, "", QUESTION, sentences, list(words)))
         example["headline_traits"][:] = math.nan
-        group.append(example | {"harm": np.array(_HARMS.get(verdict, 1.0), np.float32)})
+        group.append(example | {"verdict": numbered([verdict]).squeeze()})
     return group
 
 

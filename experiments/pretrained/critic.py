@@ -8,10 +8,10 @@ from typing import Any
 import keras
 import more_itertools
 import numpy as np
-import tensorflow as tf
 from keras import ops
 
 from experiments.pretrained import batches
+from qhg.data.batches import generated_dataset
 from qhg.data.encoding import Example
 from qhg.files import atomic_path
 from qhg.generation.critic import VERDICTS
@@ -21,6 +21,8 @@ from qhg.ops.common import Tensor
 
 # Each article's candidates, with their verdicts.
 Judged = Mapping[str, Sequence[Sequence[str]]]
+
+NO_VERDICT = -1
 
 _ARTICLES_IN_A_BATCH, _EPOCHS = 8, 4
 _RATE, _WARMUP_SHARE, _WEIGHT_DECAY = 0.001, 0.1, 0.1
@@ -46,7 +48,7 @@ def numbered(verdicts: Iterable[str]) -> np.ndarray:
 def loss(opinions: Tensor, verdicts: Tensor, articles: Tensor) -> Tensor:
     """The cross-entropy of each verdict, and of a good headline's lead over a bad one.
 
-    A headline whose verdict is negative has none.
+    A headline with `NO_VERDICT` does not count.
     """
     judged = ops.cast(verdicts >= 0, "float32")
     own = ops.take_along_axis(opinions, ops.maximum(verdicts, 0)[:, None], axis=-1)[:, 0]
@@ -92,17 +94,13 @@ def train(model: AdaptedModel, articles: Sequence[Example]) -> None:
         order = random.sample(articles, len(articles))
         return map(_batch, more_itertools.chunked(order, _ARTICLES_IN_A_BATCH))
 
-    signature = {
-        name: tf.TensorSpec([None] * each.ndim, each.dtype)
-        for name, each in _batch(articles[:1]).items()
-    }
     steps = -(-len(articles) // _ARTICLES_IN_A_BATCH)
     warmup = round(_WARMUP_SHARE * _EPOCHS * steps)
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, _EPOCHS * steps - warmup, warmup_target=_RATE, warmup_steps=warmup
     )
     judging.compile(keras.optimizers.AdamW(rate, _WEIGHT_DECAY), jit_compile=False)
-    dataset = tf.data.Dataset.from_generator(shuffled, output_signature=signature).repeat()
+    dataset = generated_dataset(shuffled, _batch(articles[:1]), steps).repeat()
     judging.fit(dataset, epochs=_EPOCHS, steps_per_epoch=steps, shuffle=False, verbose=2)
     model.verdict_head.set_weights(judging.head.get_weights())
 

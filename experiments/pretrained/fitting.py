@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from keras import ops
 
+from qhg.data.batches import generated_dataset
 from qhg.data.encoding import Example
 from qhg.files import atomic_path
 from qhg.ops.common import Tensor
@@ -55,12 +56,4 @@ def fit(
 
 
 def dataset_of(batches: Sequence[Example]) -> tf.data.Dataset:
-    signature = {
-        name: tf.TensorSpec([None] * each.ndim, each.dtype) for name, each in batches[0].items()
-    }
-    dataset = tf.data.Dataset.from_generator(batches.__iter__, output_signature=signature)
-    options = tf.data.Options()
-    options.autotune.enabled = False  # Its pauses hold up the end of each `fit`.
-    return dataset.with_options(options).apply(
-        tf.data.experimental.assert_cardinality(len(batches))
-    )
+    return generated_dataset(batches.__iter__, batches[0], len(batches))

@@ -24,7 +24,6 @@ _SHARPNESS, _PREFERENCE_WEIGHT, _CRITIC_WEIGHT = 0.4, 1.0, 1.5
 _ARTICLES_IN_A_BATCH, _JUDGED_FOR_ONE_TAUGHT = 8, 2
 _RATE = 0.001
 _BATCHES_FOR_MOMENTS = 4
-_NO_VERDICT = -1
 
 
 class Learner(qhg.BertHeadlineModel):
@@ -88,7 +87,7 @@ def example_of(preprocessor: Any, article: str, rows: Sequence[Sequence[str]]) -
     """Each row is a headline with its verdict, or with "" if it is only to be imitated."""
     own = [batches.encoded(preprocessor, article, text) for text, _ in rows]
     lengths, given = [len(each["headline"]) for each in own], [verdict for _, verdict in rows]
-    verdicts = np.where(np.array(given) == "", _NO_VERDICT, critic.numbered(given))
+    verdicts = np.where(np.array(given) == "", critic.NO_VERDICT, critic.numbered(given))
     steps = np.split(np.arange(1, sum(lengths) + 1, dtype=np.int32), np.cumsum(lengths)[:-1])
     return with_shared_starts(batches.packed(own), preprocessor.end.id) | {
         "verdicts": (verdicts + 1).astype(np.int32),

@@ -152,21 +152,23 @@ class Batches:
     def _from_plan(self, plan: Callable[[], Plan], size: int, parts: int = 1) -> Dataset:
         if keras.backend.backend() != "tensorflow":
             return _PlannedBatches(plan, self._read)
-        import tensorflow as tf
 
         def batches() -> Iterator[Example]:
             return (self._read(rows, parts) for rows in plan())
 
-        signature = {
-            name: tf.TensorSpec([None] * array.ndim, array.dtype)
-            for name, array in self._read(np.zeros(1, int)).items()
-        }
-        options = tf.data.Options()
-        # There is nothing to tune, and the tuner's pauses can hold up an epoch's end for seconds.
-        options.autotune.enabled = False
-        dataset = tf.data.Dataset.from_generator(batches, output_signature=signature)
-        dataset = dataset.with_options(options)
-        return dataset.apply(tf.data.experimental.assert_cardinality(size)).prefetch(2)
+        return generated_dataset(batches, self._read(np.zeros(1, int)), size).prefetch(2)
+
+
+def generated_dataset(batches: Callable[[], Iterator[Example]], like: Example, size: int) -> Any:
+    """A `tf.data.Dataset` of `size` batches, whose arrays have the ranks and types of `like`'s."""
+    import tensorflow as tf
+
+    signature = {name: tf.TensorSpec([None] * each.ndim, each.dtype) for name, each in like.items()}
+    options = tf.data.Options()
+    # There is nothing to tune, and the tuner's pauses can hold up an epoch's end for seconds.
+    options.autotune.enabled = False
+    dataset = tf.data.Dataset.from_generator(batches, output_signature=signature)
+    return dataset.with_options(options).apply(tf.data.experimental.assert_cardinality(size))
 
 
 class _PlannedBatches(keras.utils.PyDataset):

@@ -23,6 +23,7 @@ from qhg.generation.critic import VERDICTS
 from qhg.generation.ranker import Ranked
 from qhg.generation.request import Request
 from qhg.generation.search_inputs import Stage
+from qhg.generation.selection import best_distinct
 from qhg.generation.traced import Traced
 from qhg.text.article import Article
 
@@ -71,7 +72,7 @@ class OwnRanker:
         generator = self._partner.generator
         # One beam mostly rewords one question, so half come from searches for other kinds.
         return [
-            (row, sorted(found, key=lambda each: -each.score)[:share])
+            (row, best_distinct(found, share, diverse=False))
             for stage, share in ((Stage.FIRST, count - count // 2), (Stage.VARIED, count // 2))
             for row, found in generator.pools(asked, count, DEFAULT_BATCH_SIZE, stage).items()
         ]

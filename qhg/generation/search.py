@@ -37,8 +37,9 @@ def search(
     vocabulary: ExtendedVocabulary,
     inputs: SearchInputs,
 ) -> tuple[Hypotheses, Known]:
-    """Returns each search's best `keep` hypotheses [batch, searches * keep, ...], for `rescore`.
+    """Returns each search's best `keep` hypotheses [batch, searches * keep, ...].
 
+    With them comes what `rescore` need not work out again.
     The model and the constraints see a row an article; beam search sees a row a search.
     """
     preprocessor, beams = model.preprocessor, inputs.beams
